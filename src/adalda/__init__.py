@@ -12,6 +12,8 @@ _HOMES = {
     "FactorAdaLDA": "estimators",
     "LPD": "estimators",
     "LPDCV": "estimators",
+    "Model": "rule",
+    "Preparer": "prepare",
     "load": "rule",
 }
 

@@ -1,0 +1,59 @@
+"""Names of features, samples and columns: keeping them apart, finding them, listing them."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+REPEAT_MARK = "#"
+
+
+def distinct(names: Iterable[object]) -> tuple[str, ...]:
+    """Number every name that repeats, in order: ``a, b, a`` becomes ``a#1, b, a#2``.
+
+    The first is numbered too, so that a lone ``a`` in another table is not mistaken for it.
+    """
+    texts = [str(name) for name in names]
+    counts = Counter(texts)
+    last: Counter[str] = Counter()
+    for position, text in enumerate(texts):
+        if counts[text] > 1:
+            while texts[position] in counts:
+                last[text] += 1
+                texts[position] = f"{text}{REPEAT_MARK}{last[text]}"
+    return tuple(texts)
+
+
+def folded(name: str) -> str:
+    """Return the form in which names that differ only in case or spacing are equal."""
+    return " ".join(name.split()).casefold()
+
+
+def listing(names: Iterable[object], most: int = 6) -> str:
+    """Quote the first few names for a message, and count the rest."""
+    texts = [str(name) for name in names]
+    shown = ", ".join(repr(text if len(text) <= 60 else f"{text[:57]}...") for text in texts[:most])
+    return shown if len(texts) <= most else f"{shown} and {len(texts) - most:,} more"
+
+
+def counted(count: int, noun: str) -> str:
+    """Return '1 sample' or '1,200 samples'."""
+    plural = "" if count == 1 else "es" if noun.endswith(("s", "ch")) else "s"
+    return f"{count:,} {noun}{plural}"
+
+
+def locate(wanted: Iterable[str], names: Sequence[str], kind: str) -> list[int]:
+    """Return the position of each wanted name, or raise a ValueError with the nearest matches."""
+    exact = {name: position for position, name in enumerate(names)}
+    loose: dict[str, list[int]] = {}
+    for position, name in enumerate(names):
+        loose.setdefault(folded(name), []).append(position)
+
+    def position_of(name: str) -> int:
+        matches = [exact[name]] if name in exact else loose.get(folded(name), [])
+        if len(matches) == 1:
+            return matches[0]
+        near = [names[at] for key in get_close_matches(folded(name), loose) for at in loose[key]]
+        hint = f"Did you mean {listing(near)}?" if near else f"Choose from {listing(names, 12)}."
+        raise ValueError(f"There is no {kind} {name!r}. {hint if names else ''}".strip())
+
+    return [position_of(name) for name in wanted]
