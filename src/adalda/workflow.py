@@ -1,6 +1,7 @@
 """A preparation and a classifier that are learned together, once or inside each fold."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 from numpy.typing import NDArray
@@ -48,9 +49,13 @@ class Workflow(ClassifierMixin, BaseEstimator):
         return self.estimator_.predict(self.preparer_.transform(X, **context))
 
     def to_model(
-        self, feature_names: Sequence[str] | None = None, descriptions: Sequence[str] | None = None
+        self,
+        feature_names: Sequence[str] | None = None,
+        descriptions: Sequence[str] | None = None,
+        layer: str | None = None,
     ) -> Model:
         """Return what was learned as a `Model`, which can be saved."""
-        return Model.from_estimator(
+        model = Model.from_estimator(
             self.estimator_, self.preparer_, feature_names=feature_names, descriptions=descriptions
         )
+        return replace(model, layer=layer)

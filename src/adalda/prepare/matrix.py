@@ -15,6 +15,11 @@ def is_sparse(X: Any) -> bool:
     return not _is_frame(X) and hasattr(X, "tocsr")
 
 
+def is_lazy(X: Any) -> bool:
+    """Whether X is a Dask array, whose values are not in this process."""
+    return not _is_frame(X) and hasattr(X, "map_blocks")
+
+
 def as_matrix(X: Any) -> Any:
     """Return X in a form that `take` can index, copying only where it must."""
     X = X.tocsr() if is_sparse(X) else X if hasattr(X, "shape") else np.asarray(X)
@@ -46,6 +51,15 @@ def row_blocks(X: Any) -> Iterator[NDArray]:
     step = max(1, _BLOCK_CELLS // max(1, X.shape[1]))
     for start in range(0, max(1, X.shape[0]), step):
         yield dense(take(X, slice(start, start + step)))
+
+
+def count_gaps(X: Any, zero_is_missing: bool) -> int | None:
+    """Return the number of gaps, or None where counting would take a pass over a store."""
+    if is_lazy(X):
+        return None
+    blocks = [X.data] if is_sparse(X) else row_blocks(X)
+    gaps = X.shape[0] * X.shape[1] - X.nnz if is_sparse(X) and zero_is_missing else 0
+    return gaps + sum(int((np.isnan(b) | ((b == 0) & zero_is_missing)).sum()) for b in blocks)
 
 
 def _is_frame(X: Any) -> bool:

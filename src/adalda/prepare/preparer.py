@@ -90,6 +90,17 @@ class Preparer:
     def fit_transform(self, X: Any, y: Any = None, covariates: Covariates | None = None) -> Any:
         return self.fit(X, y, covariates).transform(X, covariates)
 
+    def describe(self) -> str:
+        """Name the learned steps, and the reason for an automatic choice."""
+        steps = self.preparation_.describe()
+        if self.log != "auto":
+            return steps
+        if self.preparation_.log:
+            return f"{steps}; they look like raw intensities or counts (--no-log overrides)"
+        if self.scale_.has_negatives:
+            return f"{steps}; some are negative, so none is logged"
+        return f"{steps}; they look logged or scaled already (--log overrides)"
+
     def get_feature_names_out(self, input_features: Any = None) -> NDArray:
         given = self._columns if input_features is None else input_features
         names = [f"x{j}" for j in range(self.n_features_in_)] if given is None else given

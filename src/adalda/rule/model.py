@@ -77,6 +77,8 @@ class Model:
     descriptions : tuple of str, optional
         A readable name for each feature of the panel.
     threshold : Threshold, optional
+    layer : str, optional
+        Which of a file's several matrices the model was fitted on.
     """
 
     classes: tuple[str | int | float | bool, ...]
@@ -87,6 +89,7 @@ class Model:
     reference: Features = field(default_factory=Features)
     descriptions: tuple[str, ...] | None = None
     threshold: Threshold | None = None
+    layer: str | None = None
 
     @classmethod
     def from_estimator(

@@ -1,0 +1,86 @@
+"""The command line: arguments, progress and messages.
+
+A command is a module with `add_arguments(parser)` and `run(args)`, whose docstring is its help.
+It imports NumPy and all that follows inside `run`, so that `--help` is quick.
+"""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+
+from adalda import __version__
+from adalda.cli.arguments import check_files
+from adalda.cli.console import note, warn
+
+COMMANDS = (
+    "fit",
+    "predict",
+)
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="adalda",
+        description="Classify samples from far more features than samples.",
+        epilog="Start with 'adalda demo'. 'adalda COMMAND --help' lists a command's options.",
+    )
+    parser.add_argument("--version", action="version", version=f"adalda {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in COMMANDS:
+        module = import_module(f"adalda.cli.{name}")
+        about = module.__doc__ or ""
+        command = commands.add_parser(
+            name, help=about.partition("\n")[0], description=about, allow_abbrev=False
+        )
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status. With ADALDA_DEBUG set, errors are raised."""
+    args = build_parser().parse_args(argv)
+    try:
+        with warnings.catch_warnings():
+            _show_warnings_once()
+            check_files(args)
+            args.run(args)
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        note("Interrupted.")
+        return 130
+    except BrokenPipeError:  # The reader, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except Exception as error:
+        if os.environ.get("ADALDA_DEBUG"):
+            raise
+        note(f"Error: {_explain(error)}")
+        return 1
+    return 0
+
+
+def _show_warnings_once() -> None:
+    shown = set()
+
+    def show(message: object, *_: object, **__: object) -> None:
+        if str(message) not in shown:
+            shown.add(str(message))
+            warn(str(message))
+
+    warnings.simplefilter("always", UserWarning)
+    warnings.simplefilter("ignore", FutureWarning)
+    warnings.showwarning = show
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    if isinstance(error, MemoryError):
+        return f"Out of memory. {error}"
+    if isinstance(error, ValueError | OSError | ImportError | RuntimeError):
+        return str(error)
+    return f"{error!r}. This is a fault in adalda. Set ADALDA_DEBUG=1 to see where."

@@ -1,0 +1,60 @@
+"""Types of argument. An argument's type is all that it takes to get its checks."""
+
+import argparse
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+
+class InputFile(str):
+    """A file or folder that a command reads."""
+
+
+class OutputFile(str):
+    """A file that a command writes. It may be neither an input nor another output."""
+
+
+class Column(str):
+    """A column that describes the samples, and so is never a feature."""
+
+
+def fraction(text: str) -> float:
+    if not 0 <= (value := float(text)) <= 1:
+        raise argparse.ArgumentTypeError(f"{text} is not between 0 and 1")
+    return value
+
+
+def count(text: str) -> int:
+    if (value := int(text)) < 1:
+        raise argparse.ArgumentTypeError(f"{text} is less than 1")
+    return value
+
+
+def given(args: argparse.Namespace, kind: type[str]) -> Iterator[str]:
+    """Yield every argument of this type."""
+    for value in vars(args).values():
+        items = value if isinstance(value, list) else [value]
+        yield from (str(item) for item in items if isinstance(item, kind))
+
+
+def check_files(args: argparse.Namespace) -> None:
+    """Refuse, before any work, an output that cannot be written or would destroy an input."""
+    taken = [Path(name) for name in given(args, InputFile)]
+    for path in taken:
+        path.stat()
+    for output in map(Path, given(args, OutputFile)):
+        if output.is_dir():
+            raise ValueError(f"{output} is a folder. Name a file to write.")
+        if output.exists() and not output.is_file():
+            continue
+        folder = output.resolve().parent
+        if not folder.is_dir() or not os.access(folder, os.W_OK):
+            raise ValueError(f"Cannot write {output}: its folder is missing or read-only.")
+        if clash := next((path for path in taken if _overwrites(output, path)), None):
+            raise ValueError(f"Writing {output} would overwrite {clash}. Choose another name.")
+        taken.append(output)
+
+
+def _overwrites(output: Path, other: Path) -> bool:
+    linked = output.exists() and other.exists() and output.samefile(other)
+    return linked or output.resolve().is_relative_to(other.resolve())

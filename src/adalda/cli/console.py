@@ -1,0 +1,47 @@
+"""Results go to standard output or a file. Notes and warnings go to standard error."""
+
+import re
+import sys
+from collections.abc import Iterable, Sequence
+
+from adalda.atomic import write_atomically
+
+# A name from a file must not move the cursor or recolour the terminal.
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def note(text: str) -> None:
+    print(_CONTROL.sub(" ", text), file=sys.stderr, flush=True)
+
+
+def warn(text: str) -> None:
+    note(f"Warning: {text}")
+
+
+def deliver(text: str, path: str | None) -> None:
+    """Write a result to the named file, whole or not at all, or else to standard output."""
+    if path is None:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(text.encode())
+    else:
+        write_atomically(path, text)
+        note(f"Wrote {path}.")
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print aligned columns: text to the left, numbers to the right in four digits."""
+    body = [list(row) for row in rows]
+    is_text = [any(isinstance(row[j], str) for row in body) for j in range(len(header))]
+    lines = [[_show(cell) for cell in row] for row in [header, *body]]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = zip(line, widths, is_text, strict=True)
+        print("  ".join(c.ljust(w) if text else c.rjust(w) for c, w, text in cells).rstrip())
+
+
+def _show(cell: object) -> str:
+    if isinstance(cell, float):
+        return f"{cell:.4g}"
+    text = "" if cell is None else _CONTROL.sub(" ", str(cell)).replace("\n", " ")
+    encoding = sys.stdout.encoding or "utf-8"
+    return text.encode(encoding, "replace").decode(encoding)

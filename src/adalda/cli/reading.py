@@ -1,0 +1,93 @@
+"""The options that say how to read a table or a study, and the calls that they lead to."""
+
+import argparse
+from typing import TYPE_CHECKING, Any
+
+from adalda.cli.arguments import Column, InputFile, count, given
+from adalda.cli.console import note
+
+if TYPE_CHECKING:
+    from adalda.io import Study, Table
+
+_FORMATS = ("text", "excel", "parquet", "gct", "geo", "maxquant", "anndata", "zarr", "npy")
+_LAYOUT = (
+    *("format", "samples_in", "id", "header_line", "separator", "decimal", "encoding"),
+    *("gaps", "worksheet", "layer", "keep", "exclude"),
+)
+_STUDY = ("classes", "exact_labels", "groups", "group_pattern", "annotations")
+MANY: dict[str, Any] = {"nargs": "+", "action": "extend"}
+"""The settings of an option that takes several values, at once or by being repeated."""
+
+
+def add_table_options(parser: argparse.ArgumentParser) -> None:
+    """Add DATA, --samples, and a flag for each guess about a file's layout."""
+    parser.add_argument("data", metavar="DATA", type=InputFile, help="the table of measurements")
+    parser.add_argument(
+        "--samples", metavar="SHEET", type=InputFile, help="a sample sheet, or a CLS file"
+    )
+    add = parser.add_argument_group(
+        "layout of DATA (found from the file unless given)"
+    ).add_argument
+    add("--format", choices=_FORMATS, metavar="NAME", help=", ".join(_FORMATS))
+    add("--samples-in", choices=("rows", "columns"), help="which way the table lies")
+    add("--id", metavar="COLUMN", help="the column of sample IDs")
+    add("--header-line", metavar="N", type=count, help="the line that holds the column names")
+    add("--separator", metavar="CHAR", help="one character, 'tab' or 'space'")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="'.' or ','")
+    add("--encoding", metavar="NAME", help="such as cp1250 or shift_jis")
+    add("--gaps", metavar="WORD", **MANY, help="further cells that mean 'no value', such as -999")
+    add("--worksheet", metavar="NAME", help="the worksheet of an Excel file")
+    add("--layer", metavar="NAME", help="an AnnData layer or 'raw'; a MaxQuant quantity")
+    add("--keep", metavar="NAME", **MANY, help="features that were taken for IDs or the like")
+    add("--exclude", metavar="NAME", **MANY, help="columns or rows to leave out; * is a wildcard")
+
+
+def add_study_options(parser: argparse.ArgumentParser) -> None:
+    """Add the table's options, and those that choose labels, groups and features."""
+    add_table_options(parser)
+    parser.add_argument("--label", metavar="COLUMN", help="the column that holds the classes")
+    add = parser.add_argument_group("study").add_argument
+    add("--classes", metavar="CLASS", **MANY, help="compare only these classes")
+    add("--exact-labels", action="store_true", help="keep labels apart that differ only in case")
+    add("--groups", metavar="COLUMN", help="the subject of each sample, where subjects repeat")
+    add(
+        "--no-groups",
+        dest="groups",
+        action="store_const",
+        const=False,
+        help="treat all samples as independent",
+    )
+    add(
+        "--group-pattern",
+        metavar="REGEX",
+        help="the part of --groups, or of the sample ID, that names the subject: '^[^_]+'",
+    )
+    add("--features", metavar="FILE", type=InputFile, help="use only the features in this list")
+    add("--annotations", metavar="FILE", type=InputFile, help="a table of readable feature names")
+
+
+def read_table(args: argparse.Namespace, **overrides: Any) -> "Table":
+    """Read DATA without labels, and say what was read."""
+    from adalda import io
+
+    table = io.read_table(**_options(args, _LAYOUT) | overrides)
+    note(table.summary())
+    return table
+
+
+def read_study(args: argparse.Namespace, **overrides: Any) -> "Study":
+    """Read the study, and say what was read. `overrides` are arguments of `io.read_study`."""
+    from adalda import io
+
+    options = _options(args, ("label", *_LAYOUT, *_STUDY))
+    if args.features:
+        options["features"] = io.read_names(args.features)
+    study = io.read_study(**options | overrides)
+    note(study.summary())
+    return study
+
+
+def _options(args: argparse.Namespace, names: tuple[str, ...]) -> dict[str, Any]:
+    chosen = {name: value for name in names if (value := getattr(args, name)) is not None}
+    columns = list(given(args, Column))
+    return {"path": args.data, "samples": args.samples, "columns": columns, **chosen}

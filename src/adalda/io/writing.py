@@ -1,0 +1,25 @@
+"""CSV in which names stay text when a spreadsheet opens it."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+
+# A lone sign or a signed number, as in the classes + and -1, is no formula.
+_FORMULA = re.compile(r"(?![+-]\d*\.?\d*\Z)(\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n])")
+
+
+def format_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+    """Return CSV text. Text that a spreadsheet would run as a formula gets an apostrophe."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_guard, row) for row in [header, *rows])
+    return text.getvalue()
+
+
+def unguarded(cell: str) -> str:
+    """Undo the apostrophe, so that a list of names that was written here can be read back."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
+
+
+def _guard(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
