@@ -1,10 +1,13 @@
 """Names of features, samples and columns: keeping them apart, finding them, listing them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 REPEAT_MARK = "#"
+_NOT_IN_R = re.compile(r"[^\w.]")
+_R_START = re.compile(r"[^\W\d_]|\.(?!\d)")
 
 
 def distinct(names: Iterable[object]) -> tuple[str, ...]:
@@ -57,3 +60,35 @@ def locate(wanted: Iterable[str], names: Sequence[str], kind: str) -> list[int]:
         raise ValueError(f"There is no {kind} {name!r}. {hint if names else ''}".strip())
 
     return [position_of(name) for name in wanted]
+
+
+def match(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
+    """Return the position of each wanted name, or -1.
+
+    A name that is not there as written may match one that differs in case or spacing, or that R
+    has rewritten, if that leaves no doubt on either side.
+    """
+    exact = {name: position for position, name in enumerate(names)}
+    found = [exact.get(name, -1) for name in wanted]
+    for ours, theirs in [(folded, folded), (_as_in_r, str), (str, _as_in_r)]:
+        if -1 not in found:
+            break
+        taken = set(found)
+        free = unique_keys((theirs(name), at) for at, name in enumerate(names) if at not in taken)
+        lost = unique_keys((ours(name), i) for i, name in enumerate(wanted) if found[i] < 0)
+        for key in lost.keys() & free.keys():
+            found[lost[key]] = free[key]
+    return found
+
+
+def unique_keys(pairs: Iterable[tuple[str, int]]) -> dict[str, int]:
+    """Return the keys that have one value only, each with that value."""
+    values: dict[str, int] = {}
+    for key, value in pairs:
+        values[key] = value if values.get(key, value) == value else -1
+    return {key: value for key, value in values.items() if value >= 0}
+
+
+def _as_in_r(name: str) -> str:
+    """What R's `make.names` makes of a column name: ``1-a`` becomes ``X1.a``."""
+    return _NOT_IN_R.sub(".", name if _R_START.match(name) else f"X{name}")

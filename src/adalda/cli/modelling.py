@@ -45,7 +45,7 @@ def add_classifier_options(parser: argparse.ArgumentParser) -> None:
     add(
         "--missing",
         choices=("random", "censored"),
-        help="whether gaps are at random or below a detection limit (default: judged from the data)",
+        help="gaps are at random, or below a detection limit (default: judged from the data)",
     )
     add(
         "--no-compress",

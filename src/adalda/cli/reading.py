@@ -38,7 +38,7 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
     add("--gaps", metavar="WORD", **MANY, help="further cells that mean 'no value', such as -999")
     add("--worksheet", metavar="NAME", help="the worksheet of an Excel file")
     add("--layer", metavar="NAME", help="an AnnData layer or 'raw'; a MaxQuant quantity")
-    add("--keep", metavar="NAME", **MANY, help="features that were taken for IDs or the like")
+    add("--keep", metavar="NAME", **MANY, help="columns that were wrongly set aside")
     add("--exclude", metavar="NAME", **MANY, help="columns or rows to leave out; * is a wildcard")
 
 

@@ -2,9 +2,11 @@
 
 import re
 from array import array
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from math import nan
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,59 +16,95 @@ from adalda.names import folded
 BREAK = "\x1f"
 """Joins a row's cells into one string, which takes a tenth of the memory of a list of them."""
 
-_GAPS = frozenset(
-    {
-        *("", "na", "n/a", "n.a.", "<na>", "nan", "null", "none", "missing", "filtered"),
-        *("-", "--", "\u2013", "\u2014", ".", ",", "?", "undetermined"),
-        *("#n/a", "#nv", "#num!", "#div/0!", "#value!"),
-    }
+_GAP = re.compile(
+    r"|n[/.,]?a[.,]?|<na>|null|none|missing|filtered|undetermined|[-\u2013\u2014.,?]|--"
+    r"|#(n/a|nv|num!|div/0!|value!)"
+    r"|n[/.,]?[df][.,]?|not detected|b[dlq][dlq]|<? ?l?lo[dq]|< ?[\d.,]+"
 )
-_BELOW_LIMIT = re.compile(r"n[./]?[df]\.?|not detected|b[dlq][dlq]|<? ?l?lo[dq]|< ?[\d.,]+")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([, '\u2019]\d{3})+(\.\d*)?")
 _GROUP_MARKS = str.maketrans("", "", ", '\u2019")
 _SWAP_MARKS = str.maketrans(".,", ",.")
-_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_EITHER_MARK = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_SURELY_GROUPED = re.compile(r"[+-]?\d{1,3}[.,]\d{3}[.,][\d.,]+")
 _SHOWS = {
     ".": re.compile(r"[+-]?([\d, ']*\.\d+([eE][+-]?\d+)?|\d{1,3}(,\d{3}){2,})"),
     ",": re.compile(r"[+-]?([\d. '\xa0\u202f]*,\d+([eE][+-]?\d+)?|\d{1,3}(\.\d{3}){2,})"),
 }
+_BLOCK_CELLS = 50_000
 
 
-def parse_rows(
-    rows: Sequence[str], width: int, decimal: str, gaps: Collection[str] = ()
-) -> tuple[NDArray, NDArray]:
-    """Return the numbers in these joined rows, NaN elsewhere, and which cells hold words."""
-    numbers = np.empty((len(rows), width))
-    is_word = np.zeros(numbers.shape, dtype=bool)
-    known = {_plain(gap, decimal): "nan" for gap in ("", "NA", *gaps)}
-    step = 1 + 50_000 // width
-    for start in range(0, len(rows), step):
-        cells = _plain(BREAK.join(rows[start : start + step]), decimal).split(BREAK)
-        parsed, words = _parse(map(known.get, cells, cells), cells, set(map(folded, known)))
-        numbers[start : start + step] = np.frombuffer(parsed).reshape(-1, width)
-        is_word[start : start + step].flat[words] = True
-    for code in parse_rows(list(gaps), 1, decimal)[0].flat if gaps else ():
-        numbers[numbers == code] = nan
-    return numbers, is_word
+@dataclass(frozen=True)
+class Notation:
+    """How a file writes its numbers.
+
+    Attributes
+    ----------
+    decimal : {".", ","}
+    grouped : bool
+        Whether the other mark is known to group digits, so that 1,234 is no slip of the hand.
+    gaps : tuple of str
+        Further cells that mean "no value".
+    """
+
+    decimal: str = "."
+    grouped: bool = False
+    gaps: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, cells: Iterable[str], separator: str = "", gaps: Sequence[str] = ()) -> Self:
+        """Judge by these cells. Where 1,234 could be either, it will count as a word."""
+        numbers = [cell for cell in map(str.strip, cells) if is_number(cell)]
+        telling = [cell for cell in numbers if not _EITHER_MARK.fullmatch(cell)]
+        points, commas = (sum(bool(_SHOWS[mark].fullmatch(c)) for c in telling) for mark in ".,")
+        decimal = "," if commas > points else "."
+        if not (points or commas):
+            # Whole numbers beside 1,234 may be counts. With few of them, the mark is decimal.
+            mostly_marked = len(telling) < len(numbers) / 2
+            has_commas = any("," in cell for cell in numbers)
+            if has_commas:
+                decimal = "," if mostly_marked and separator != "," else "."
+            else:
+                decimal = "," if not mostly_marked and separator == ";" else "."
+        return cls(decimal, any(map(_SURELY_GROUPED.fullmatch, telling)), tuple(gaps))
+
+    def parse(self, rows: Sequence[str], width: int) -> tuple[NDArray, NDArray]:
+        """Return the numbers in these joined rows, NaN elsewhere, and which cells hold words."""
+        numbers = np.empty((len(rows), width))
+        is_word = np.zeros(numbers.shape, dtype=bool)
+        step = 1 + _BLOCK_CELLS // width
+        for start in range(0, len(rows), step):
+            block = slice(start, start + step)
+            parsed, words = self._parse(self._plain(BREAK.join(rows[block])).split(BREAK))
+            numbers[block] = np.frombuffer(parsed).reshape(-1, width)
+            is_word[block].flat[words] = True
+        for code in as_numbers(self.gaps)[0] if self.gaps else ():
+            numbers[numbers == code] = nan
+        return numbers, is_word
+
+    def _plain(self, text: str) -> str:
+        # Python reads 1_2 as twelve, but in a table it is an ID.
+        return (text.translate(_SWAP_MARKS) if self.decimal == "," else text).replace("_", "~")
+
+    def _parse(self, cells: list[str]) -> tuple[array, list[int]]:
+        """Convert at the speed of `float`, and step in only for the cells that it refuses."""
+        parsed, words = array("d"), []
+        remaining = map(float, map({"": "nan", "NA": "nan"}.get, cells, cells))
+        while len(parsed) < len(cells):
+            try:
+                parsed.extend(remaining)
+            except ValueError:
+                value = _unusual(cells[len(parsed)], self)
+                if value is None:
+                    words.append(len(parsed))
+                parsed.append(nan if value is None else value)
+        return parsed, words
 
 
 def as_numbers(cells: Iterable[str]) -> tuple[NDArray, NDArray]:
-    """Parse one column, as `parse_rows` does."""
+    """Parse one column, as `Notation.parse` does."""
     column = list(cells)
-    numbers, is_word = parse_rows(column, 1, decimal_mark(column) or ".")
+    numbers, is_word = Notation.of(column[:1000]).parse(column, 1)
     return numbers[:, 0], is_word[:, 0]
-
-
-def decimal_mark(cells: Iterable[str]) -> str | None:
-    """Return the mark that most cells use, or None if none tells it from a thousands mark."""
-    telling = [cell for cell in map(str.strip, cells) if not is_ambiguous(cell)]
-    votes = {mark: sum(map(bool, map(form.fullmatch, telling))) for mark, form in _SHOWS.items()}
-    return max(votes, key=votes.__getitem__) if any(votes.values()) else None
-
-
-def is_ambiguous(cell: str) -> bool:
-    """Whether the cell is like 1,234, whose mark may be either kind."""
-    return bool(_EITHER.fullmatch(cell))
 
 
 def is_number(cell: str) -> bool:
@@ -75,37 +113,16 @@ def is_number(cell: str) -> bool:
     return cell.lstrip("+-").isdecimal() or any(form.fullmatch(cell) for form in _SHOWS.values())
 
 
-def _plain(text: str, decimal: str) -> str:
-    # Python reads 1_2 as twelve, but in a table it is an ID.
-    return (text.translate(_SWAP_MARKS) if decimal == "," else text).replace("_", "~")
-
-
-def _parse(texts: Iterable[str], cells: list[str], gaps: set[str]) -> tuple[array, list[int]]:
-    """Convert at the speed of `float`, and step in only for the cells that it refuses."""
-    parsed, words = array("d"), []
-    remaining = map(float, texts)
-    while len(parsed) < len(cells):
-        try:
-            parsed.extend(remaining)
-        except ValueError:
-            text, value = _unusual(cells[len(parsed)])
-            if value is None and text not in gaps:
-                words.append(len(parsed))
-            parsed.append(nan if value is None else value)
-    return parsed, words
-
-
 @lru_cache(maxsize=1024)
-def _unusual(cell: str) -> tuple[str, float | None]:
+def _unusual(cell: str, notation: Notation) -> float | None:
+    """Return the value of a cell that `float` refused, or None for a word."""
     text = folded(cell)
-    if text in _GAPS or text.replace(",", ".") in _GAPS:
-        return text, nan
-    if _BELOW_LIMIT.fullmatch(text.replace(",", ".")):
-        return text, nan
-    signed = text.replace("\u2212", "-")
-    if _GROUPED.fullmatch(signed):
-        return text, float(signed.translate(_GROUP_MARKS))
+    if _GAP.fullmatch(text) or any(text == folded(notation._plain(g)) for g in notation.gaps):
+        return nan
+    text = text.replace("\u2212", "-")
+    if _GROUPED.fullmatch(text) and (notation.grouped or not _EITHER_MARK.fullmatch(text)):
+        text = text.translate(_GROUP_MARKS)
     try:
-        return text, None if signed == text else float(signed)
+        return float(text)
     except ValueError:
-        return text, None
+        return None

@@ -32,6 +32,10 @@ class Table:
         Whether the format writes 0 for "not detected".
     layer : str, optional
         Which matrix was read, from a file that holds several.
+    has_ids : bool
+        False if the file names no samples, so that they are numbered from 1.
+    default_label : str, optional
+        The column that can only be the label, as in a CLS file.
     source : str
         The file's name.
     notes : tuple of str
@@ -45,6 +49,8 @@ class Table:
     descriptions: tuple[str, ...] | None = None
     zero_is_missing: bool = False
     layer: str | None = None
+    has_ids: bool = True
+    default_label: str | None = None
     source: str = "the table"
     notes: tuple[str, ...] = ()
 

@@ -1,0 +1,49 @@
+"""Readable names for features."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from numpy.typing import NDArray
+
+from adalda.io.numbers import is_number
+from adalda.io.sheet import Sheet
+from adalda.io.table import Table
+from adalda.io.vocabulary import READABLE_NAMES
+from adalda.names import REPEAT_MARK, listing
+
+_NO_NAME = {"na", "nan", "n/a", "none", "null", "---", "-"}
+
+
+def readable_column(columns: Mapping[str, NDArray], guess: bool = False) -> NDArray | None:
+    """Return the column whose header says that it names features, or if `guess` any of words."""
+    named = [name for kind in READABLE_NAMES for name in columns if name in kind]
+    for name in [*named, *(columns if guess else ())]:
+        cells = columns[name].copy()
+        cells[[cell.lower() in _NO_NAME for cell in cells]] = ""
+        if any(cell and not is_number(cell) for cell in cells[:5000]):
+            return cells
+    return None
+
+
+def annotated(table: Table, sheet: Sheet, required: bool = True) -> Table:
+    """Take readable names from a sheet that has one column of the table's feature names."""
+    features = set(table.features) | {name.rpartition(REPEAT_MARK)[0] for name in table.features}
+    overlap = {name: len(set(cells) & features - {""}) for name, cells in sheet.columns.items()}
+    key = max(overlap, key=overlap.__getitem__)
+    others = {name: cells for name, cells in sheet.columns.items() if name != key}
+    readable = readable_column(others, guess=required)
+    if readable is not None and overlap[key] > (0 if required else len(table.features) / 2):
+        names = dict(zip(sheet.columns[key][::-1], readable[::-1], strict=True))
+        names.pop("", None)
+        descriptions = tuple(
+            names.get(name) or names.get(name.rpartition(REPEAT_MARK)[0], "")
+            for name in table.features
+        )
+        note = f"Names for {sum(map(bool, descriptions)):,} features are from {sheet.source}."
+        return replace(table, descriptions=descriptions).noting(note)
+    if required:
+        raise ValueError(
+            f"{sheet.source} needs a header, a column of features such as "
+            f"{listing(table.features[:3])}, and a column of their readable names."
+        )
+    return table

@@ -1,0 +1,79 @@
+"""GenePattern's GCT 1.2 and 1.3 tables, and its CLS files of classes."""
+
+import re
+
+import numpy as np
+
+from adalda.io.annotations import readable_column
+from adalda.io.grid import Grid
+from adalda.io.header import split_header, without_blanks
+from adalda.io.layout import Layout
+from adalda.io.roles import features_in_rows
+from adalda.io.rows import Rows
+from adalda.io.sheet import Sheet
+from adalda.io.table import Table
+from adalda.names import listing
+
+GCT_START = re.compile(r'\s*"?#1[.,][23]\b')
+CLS_START = re.compile(r"\s*(\d+[ \t]+\d+[ \t]+1\s*[\r\n]\s*#|#numeric)")
+
+
+def read_gct(rows: Rows, layout: Layout) -> Table:
+    rows = without_blanks(rows)
+    sizes = [cell for cell in rows.cells(1) if cell] if len(rows) > 2 else []
+    sizes = " ".join(sizes).split()
+    if len(sizes) not in (2, 4) or not all(size.isdecimal() for size in sizes):
+        raise ValueError(
+            f"{rows.source}: the second line of a GCT file gives the numbers of rows and samples, "
+            "and the table follows. Correct it, or read it with --format text."
+        )
+    p, n, n_facts, n_columns = map(int, sizes if len(sizes) == 4 else [*sizes, 1, 0])
+    header, body = split_header(rows, rows.lines[2])
+    if (len(body) - n_columns, len(header) - 1 - n_facts) != (p, n) or not p:
+        raise ValueError(
+            f"{rows.place(1)} promises {p:,} features and {n:,} samples, but the file has "
+            f"{len(body) - n_columns:,} and {len(header) - 1 - n_facts:,}. It is cut short, or "
+            "that line needs correcting."
+        )
+    about_samples = body.text(range(n_columns), range(len(header)))
+    grid = Grid.parse(header, body.take(range(n_columns, len(body))), layout)
+    names, *facts = grid.columns(range(1 + n_facts))
+    readable = readable_column(dict(zip(header[1:], facts, strict=False)), guess=n_facts == 1)
+    return features_in_rows(
+        grid,
+        layout,
+        names,
+        first_sample=1 + n_facts,
+        columns={row[0]: row[1 + n_facts :] for row in about_samples},
+        descriptions=None if readable is None else tuple(readable),
+    )
+
+
+def read_cls(text: str, source: str) -> Sheet:
+    """Read classes that are given by name, by number from 0, or by codes in order of first use."""
+    if "#numeric" in text[:20]:
+        raise ValueError(f"{source} holds a continuous phenotype. Give a CLS file of classes.")
+    sizes, names, *rest = [line for line in text.splitlines() if line.strip()]
+    n, n_classes = map(int, sizes.split()[:2])
+    classes = names.strip().lstrip("#").split()
+    if len(classes) != n_classes and "\t" in names:
+        classes = [name.strip() for name in names.strip().lstrip("#").strip().split("\t")]
+    codes = " ".join(rest).split()
+    used = list(dict.fromkeys(codes))
+    if len(codes) != n or len(classes) != n_classes or len(used) > n_classes or not n:
+        raise ValueError(
+            f"{source} promises {n:,} samples of {n_classes} classes, but has {len(codes):,} "
+            f"labels ({listing(used)}) and the classes {listing(classes)}. Correct its first "
+            "line, or copy it again."
+        )
+    numbered = {str(k): name for k, name in enumerate(classes)}
+    by_name = {name: name for name in classes}
+    by_use = dict(zip(used, classes, strict=False))
+    meaning = next(table for table in (by_name, numbered, by_use) if table.keys() >= set(used))
+    notes = []
+    if any(meaning[code] != by_use[code] for code in used if code not in by_name):
+        notes = [
+            f"In {source}, 0 is {classes[0]!r}, as in GenePattern. GSEA would read it otherwise."
+        ]
+    labels = np.array([meaning[code] for code in codes], dtype=object)
+    return Sheet({"class": labels}, source, by_position=True, notes=tuple(notes))

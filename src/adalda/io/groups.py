@@ -1,0 +1,103 @@
+"""Which samples come from one subject, and so must stay in one fold."""
+
+import re
+from collections import defaultdict
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adalda.io.table import Table
+from adalda.io.vocabulary import SUBJECTS
+from adalda.names import counted, listing
+from adalda.prepare.matrix import is_lazy, is_sparse
+
+# With fewer subjects in a class, grouped folds are the user's choice to make.
+_FEWEST_SUBJECTS = 3
+# Rows with fewer distinct values can be equal by chance.
+_FEWEST_VALUES = 5
+_GLIMPSE = 256
+
+
+def find_groups(
+    table: Table, y: NDArray, column: str | Literal[False] | None, pattern: str | None
+) -> tuple[NDArray | None, list[str]]:
+    """Return each sample's group, or None if all are independent, and notes."""
+    copies, notes = _exact_copies(table.values), []
+    if copies:
+        pairs = (" = ".join(table.samples[i] for i in rows) for rows in copies)
+        notes.append(f"Samples with exactly the same values: {listing(pairs)}.")
+    if column is False:
+        return None, notes
+
+    ids = np.array(table.samples, dtype=object)
+    if column or pattern:
+        subjects, origin = table.column(column) if column else ids, repr(column or "the IDs")
+        if pattern:
+            subjects, origin = _parts(subjects, pattern), f"a part of {origin}"
+    else:
+        subjects, origin = _evident_subjects(table, y, notes) or (ids, "")
+    groups = np.array([name or f"sample {i + 1}" for i, name in enumerate(subjects)], dtype=object)
+    if not origin:
+        groups = np.array([str(i) for i in range(len(y))], dtype=object)
+    for rows in copies:
+        groups[np.isin(groups.astype(str), groups[rows].astype(str))] = groups[rows[0]]
+    if not (origin or copies):
+        return None, notes
+    count = counted(len(set(groups)), "group")
+    notes.append(f"{count} by {origin or 'those copies'} stay whole in all folds (--groups).")
+    return groups.astype(str), notes
+
+
+def _evident_subjects(table: Table, y: NDArray, notes: list[str]) -> tuple[NDArray, str] | None:
+    """Return a column of subjects, or the IDs, where they repeat."""
+    candidates = {repr(name): cells for name, cells in table.columns.items() if name in SUBJECTS}
+    candidates["repeated IDs"] = np.array(table.samples, dtype=object)
+    for origin, cells in candidates.items():
+        filled = cells[cells != ""]
+        if len(set(filled)) == len(filled):
+            continue
+        if all(len(set(cells[y == name])) >= _FEWEST_SUBJECTS for name in set(y)):
+            return cells, origin
+        notes.append(
+            f"Samples count as independent despite {origin}: there are too few (--groups)."
+        )
+    return None
+
+
+def _parts(cells: NDArray, pattern: str) -> NDArray:
+    try:
+        expression = re.compile(pattern)
+    except re.error as error:
+        raise ValueError(
+            f"--group-pattern {pattern!r} is no regular expression: {error}."
+        ) from None
+    found = [expression.search(cell) for cell in cells]
+    parts = [match and match[min(1, expression.groups)] for match in found]
+    if lost := [cell for cell, part in zip(cells, parts, strict=True) if not part]:
+        raise ValueError(f"--group-pattern {pattern!r} finds nothing in {listing(lost)}.")
+    return np.array(parts, dtype=object)
+
+
+def _exact_copies(X: NDArray) -> list[list[int]]:
+    """Return the sets of rows that are equal. A few columns rule out nearly all the others."""
+    if is_lazy(X):
+        return []
+    if is_sparse(X):
+        ends = X.indptr  # type: ignore[attr-defined]
+        indices = X.indices  # type: ignore[attr-defined]
+
+        def parts(i: int) -> tuple[NDArray, ...]:
+            return np.asarray(X.data)[ends[i] : ends[i + 1]], indices[ends[i] : ends[i + 1]]
+    else:
+
+        def parts(i: int) -> tuple[NDArray, ...]:
+            return (X[i],)
+
+    sets = [list(range(X.shape[0]))]
+    for most in (_GLIMPSE, X.shape[1]):
+        alike = defaultdict(list)
+        for i in (i for rows in sets for i in rows):
+            alike[hash(b"".join(part[:most].tobytes() for part in parts(i)))].append(i)
+        sets = [rows for rows in alike.values() if len(rows) > 1]
+    return [rows for rows in sets if len(np.unique(parts(rows[0])[0])) >= _FEWEST_VALUES]

@@ -1,0 +1,99 @@
+"""From a column of labels, as typed, to classes."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adalda.io.table import Table
+from adalda.io.vocabulary import QUALITY_CONTROLS, SAMPLE_TYPES
+from adalda.names import counted, folded, listing, locate
+
+MAX_CLASSES = 200
+_MISSING = {"na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "?", "."}
+_DOUBTFUL = {"none", "unknown", "missing", "undetermined", "not available", "nd", "-", "--"}
+_WHOLE = re.compile(r"(?<=\d)[.,]0+$")
+
+
+def assign_classes(
+    table: Table, label: str, classes: Sequence[str] | None, exact: bool
+) -> tuple[Table, NDArray]:
+    """Return the table of the samples that have a class, and their classes."""
+    labels, notes = table.column(label), []
+    if not exact:
+        labels, notes = _merge_spellings(labels)
+    present = sorted(set(labels) - {""})
+    aside = {"with no label": labels == ""}
+    if classes is not None:
+        chosen = [present[k] for k in locate(map(str, classes), present, "class")]
+        aside["of other classes"] = ~_among(labels, chosen)
+    else:
+        aside["for quality control (--classes)"] = _is_quality_control(table, labels)
+        real = set(labels[~np.logical_or(*aside.values())])
+        missing = sorted(name for name in real if folded(name) in _MISSING)
+        if missing and len(real) - len(missing) >= 2:
+            aside[f"labelled {listing(missing)}, read as missing (--classes)"] = _among(
+                labels, missing
+            )
+            real -= set(missing)
+        if doubtful := sorted(name for name in real if folded(name) in _MISSING | _DOUBTFUL):
+            notes.append(f"Read {listing(doubtful)} as a class, not as missing (--classes).")
+    if isinstance(table.values, np.ndarray) and not isinstance(table.values, np.memmap):
+        aside["with no values"] = np.isnan(table.values).all(axis=1)
+
+    kept = np.ones(len(labels), dtype=bool)
+    for reason, rows in aside.items():
+        if names := [table.samples[i] for i in np.flatnonzero(rows & kept)]:
+            notes.append(f"Set aside {counted(len(names), 'sample')} {reason}: {listing(names)}.")
+        kept &= ~rows
+    y = labels[kept].astype(str)
+    _check_classes(y, label, table.source, notes)
+    return table.with_samples(np.flatnonzero(kept)).noting(*notes), y
+
+
+def _among(labels: NDArray, names: Sequence[str]) -> NDArray:
+    wanted = set(names)
+    return np.array([label in wanted for label in labels], dtype=bool)
+
+
+def _merge_spellings(labels: NDArray) -> tuple[NDArray, list[str]]:
+    """Give labels that differ only in case, spacing or a last ".0" their commonest spelling."""
+    counts = Counter(labels)
+    spellings = defaultdict(list)
+    for name in sorted(counts, key=lambda name: (-counts[name], name)):
+        spellings[_WHOLE.sub("", folded(name))].append(name)
+    usual = {name: names[0] for names in spellings.values() for name in names}
+    notes = [
+        f"Read {listing(names[1:])} as {names[0]!r} (--exact-labels)."
+        for names in spellings.values()
+        if len(names) > 1
+    ]
+    return np.array([usual[name] for name in labels], dtype=object), notes[:10]
+
+
+def _is_quality_control(table: Table, labels: NDArray) -> NDArray:
+    columns = [labels, *(cells for name, cells in table.columns.items() if name in SAMPLE_TYPES)]
+    found = [_among(cells, [c for c in set(cells) if c in QUALITY_CONTROLS]) for cells in columns]
+    return np.logical_or.reduce(found)
+
+
+def _check_classes(y: NDArray, label: str, source: str, notes: list[str]) -> None:
+    classes = sorted(set(y.tolist()))
+    if len(classes) < 2:
+        found = f"only the class {classes[0]!r}" if classes else "no class"
+        advice = "Two are needed: check --label and --classes."
+        raise ValueError(" ".join([f"{label!r} holds {found}. {advice}", *notes]))
+    if len(classes) > max(2, len(y) / 2):
+        raise ValueError(
+            f"{label!r} has {len(classes):,} different values in {counted(len(y), 'sample')} "
+            f"({listing(classes, 3)}), so it holds no classes. Choose another --label. If "
+            f"{source} is transposed, with a feature in each row, give --samples and its sheet, "
+            "or --samples-in columns."
+        )
+    if len(classes) > MAX_CLASSES:
+        raise ValueError(
+            f"{label!r} has {len(classes):,} classes, and the limit is {MAX_CLASSES}. "
+            "Merge some, or choose among them with --classes."
+        )

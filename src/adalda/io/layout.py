@@ -1,0 +1,77 @@
+"""What is known about a file before it is read."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from adalda.names import folded
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Overrides for the guesses about a file. `read_table` takes these as keywords.
+
+    Attributes
+    ----------
+    format : str, optional
+        "text", "excel", "parquet", "gct", "geo", "maxquant", "anndata", "zarr" or "npy".
+    samples_in : "rows" or "columns", optional
+    id : str, optional
+        The column of sample IDs.
+    header_line : int, optional
+        Counted from 1.
+    separator, decimal, encoding : str, optional
+        A separator is one character, "tab" or "space".
+    gaps : sequence of str
+        Further cells that mean "no value".
+    worksheet, layer : str, optional
+        A layer is AnnData's, or "raw", or a MaxQuant quantity such as "iBAQ".
+    keep : sequence of str
+        Names that are features, whatever they look like.
+    exclude : sequence of str
+        Features or samples to leave out. ``*`` stands for any text.
+    label : str, optional
+        The column of classes.
+    columns : sequence of str
+        Further columns that describe the samples, and so are no features.
+    expected : sequence of str, optional
+        The features that will be used. Faults in the others are then no error.
+    """
+
+    format: str | None = None
+    samples_in: Literal["rows", "columns"] | None = None
+    id: str | None = None
+    header_line: int | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    gaps: Sequence[str] = ()
+    worksheet: str | None = None
+    layer: str | None = None
+    keep: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    label: str | None = None
+    columns: Sequence[str] = ()
+    expected: Sequence[str] | None = None
+
+    def __post_init__(self) -> None:
+        if self.samples_in not in (None, "rows", "columns"):
+            raise ValueError(f"samples_in must be 'rows' or 'columns', not {self.samples_in!r}.")
+        if self.decimal not in (None, ".", ","):
+            raise ValueError(f"decimal must be '.' or ',', not {self.decimal!r}.")
+        for name in ("gaps", "keep", "exclude", "columns", "expected"):
+            if isinstance(getattr(self, name), str):
+                raise ValueError(f"{name} must be a list of names, not one string.")
+
+    @property
+    def descriptive(self) -> set[str]:
+        """The names of all columns that are known to describe the samples, folded."""
+        return {folded(name) for name in (self.label, self.id, *self.columns) if name}
+
+    def excludes(self, names: Iterable[str]) -> list[bool]:
+        if not self.exclude:
+            return [False for _ in names]
+        patterns = (".*".join(map(re.escape, folded(name).split("*"))) for name in self.exclude)
+        either = re.compile("|".join(patterns))
+        return [bool(either.fullmatch(folded(name))) for name in names]

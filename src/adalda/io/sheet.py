@@ -1,0 +1,162 @@
+"""A sample sheet, and matching it to a table's samples."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adalda.io.header import split_header, without_blanks
+from adalda.io.identifiers import id_column, is_counter
+from adalda.io.numbers import as_numbers
+from adalda.io.rows import Rows
+from adalda.io.table import Table
+from adalda.io.vocabulary import COUNTERS, COUNTS_ROWS, DESIGN, IDS
+from adalda.names import counted, distinct, folded, listing, match, unique_keys
+
+_QUANTITY = r"((max)?lfq[ ._])?intensity|abundance|peak (area|height)|counts?|tpm|[fr]pkm"
+_FILE_TYPE = r"[bs]am|cram|fastq|fq|cel|idat|rcc|raw|mzx?ml|d|wiff|dia|txt|tsv|gz|sorted"
+_WRAPPING = re.compile(
+    rf"^.*[/\\](?=.*\.\w)|^({_QUANTITY})[ ._:]+|^0+(?=\d+$)|(?<=\d)\.0$"
+    rf"|([._]?Aligned\.(sortedByCoord\.)?out)?(\.({_FILE_TYPE}))*([ ._]({_QUANTITY}))?$",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """Columns of text. A sheet without IDs, such as a CLS file, matches by position."""
+
+    columns: Mapping[str, NDArray]
+    source: str
+    by_position: bool = False
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def from_rows(cls, rows: Rows, names: set[str], *, pad: bool = False) -> Self:
+        header, body = split_header(rows, names=names, pad=pad)
+        body = without_blanks(body)
+        columns = body.text(range(len(body)), range(len(header))).T
+        return cls(dict(zip(distinct(header), columns, strict=True)), rows.source)
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """The columns that may hold IDs, the likeliest first. Counters are a last resort."""
+        best = id_column(self.columns, {""})
+        names = [
+            name
+            for name, cells in self.columns.items()
+            if 2 * len(set(cells)) > len(cells) and (name in IDS or not _is_numbering(name, cells))
+        ]
+        return list(dict.fromkeys([*([] if best is None else [best]), *names]))
+
+    def agreement(self, names: Sequence[str]) -> float:
+        """Return how well these names would serve as the IDs of the sheet's samples."""
+        if self.by_position:
+            return float(len(names) == len(self))
+        if not names or len(names) > 1000 + 100 * len(self):  # Far too many to be its samples.
+            return 0.0
+        found = max((_count(self._rows(names, key)) for key in self.keys), default=0)
+        return found**2 / len(names)
+
+    def attach(self, table: Table, drop_unlisted: bool) -> Table:
+        """Return the table with the sheet's columns."""
+        rows, note = self._by_position(table) if self.by_position else self._by_id(table)
+        added = {name: np.where(rows >= 0, cells[rows], "") for name, cells in self.columns.items()}
+        replaced = set(map(folded, added))
+        own = {name: cells for name, cells in table.columns.items() if folded(name) not in replaced}
+        table = replace(table, columns=own | added).noting(*self.notes, *note)
+        if self.by_position and len(added) == 1:
+            table = replace(table, default_label=next(iter(added)))
+        if unlisted := [table.samples[i] for i in np.flatnonzero(rows < 0)]:
+            lead = "Set aside " if drop_unlisted else ""
+            table = table.noting(
+                f"{lead}{counted(len(unlisted), 'sample')} that {self.source} does not list: "
+                f"{listing(unlisted)}."
+            )
+        return table.with_samples(np.flatnonzero(rows >= 0)) if drop_unlisted else table
+
+    def _by_position(self, table: Table) -> tuple[NDArray, list[str]]:
+        if len(self) != len(table.samples):
+            raise ValueError(
+                f"{self.source} lists {counted(len(self), 'sample')} and {table.source} holds "
+                f"{len(table.samples):,}. With no IDs to match, the two must agree."
+            )
+        return np.arange(len(self)), [f"{self.source} is matched by position."]
+
+    def _by_id(self, table: Table) -> tuple[NDArray, list[str]]:
+        # A table may have other IDs beside those that name its samples, as GEO's titles.
+        ours = [table.samples] if table.has_ids else []
+        ours += [
+            tuple(cells)
+            for name, cells in table.columns.items()
+            if len(set(cells)) == len(cells) and not _is_numbering(name, cells)
+        ]
+        pairs = [(self._rows(ids, key), key) for ids in dict.fromkeys(ours) for key in self.keys]
+        rows, key = max(pairs, key=lambda pair: _count(pair[0]), default=(np.array([-1]), None))
+        if key is None or 2 * _count(rows) <= min(len(set(table.samples)), len(self)):
+            raise ValueError(self._mismatch(table, rows, key))
+
+        ids = self.columns[key]
+        first = {name: i for i, name in reversed(list(enumerate(ids)))}
+        used = set(ids[rows[rows >= 0]])
+        for i, name in enumerate(ids):
+            if name in used and any(c[i] != c[first[name]] for c in self.columns.values()):
+                raise ValueError(
+                    f"{self.source} lists {name!r} twice, with different entries. Keep one row."
+                )
+        notes = [f"{self.source} is matched by {repr(key) if key else 'its first column'}."]
+        if unused := [name for name in ids if name and name not in used]:
+            notes.append(f"Only in {self.source}: {listing(unused)}.")
+        return rows, notes
+
+    def _rows(self, names: Sequence[str], key: str) -> NDArray:
+        """Return the sheet's row for each name, or -1."""
+        row_of = {name: i for i, name in enumerate(self.columns[key]) if name}
+        wanted, ids = list(dict.fromkeys(names)), list(row_of)
+        found = match(wanted, ids)
+        if max(found, default=-1) < 0:
+            found = _match_bare(wanted, ids)
+        by_name = {name: row_of[ids[at]] for name, at in zip(wanted, found, strict=True) if at >= 0}
+        return np.array([by_name.get(name, -1) for name in names], dtype=int)
+
+    def _mismatch(self, table: Table, rows: NDArray, key: str | None) -> str:
+        if not table.has_ids:
+            return (
+                f"{table.source} has no sample IDs to match {self.source} by. Name them with --id."
+            )
+        ids = self.columns[next(iter(self.columns)) if key is None else key]
+        unused = np.delete(ids, rows[rows >= 0])
+        lost = [name for name, row in zip(table.samples, rows, strict=False) if row < 0]
+        return (
+            f"The sample IDs do not match: {_count(rows)} in common. {table.source} has "
+            f"{listing(lost, 4)}, and {self.source} has {listing(unused, 4)}. "
+            "Correct them, or give --id or --samples-in."
+        )
+
+
+def _count(rows: NDArray) -> int:
+    return len(set(rows.tolist()) - {-1})
+
+
+def _is_numbering(name: str, cells: NDArray) -> bool:
+    """Whether a column is numbers that could match any other numbering by accident."""
+    numbers, is_word = as_numbers(cells)
+    named_so = name in COUNTERS or name in COUNTS_ROWS or name in DESIGN
+    return not is_word.any() and (named_so or is_counter(numbers))
+
+
+def _match_bare(names: Sequence[str], ids: Sequence[str]) -> list[int]:
+    """Match without what software has wrapped round an ID, as in ``/data/S1.bam`` or ``007``."""
+    ours, theirs = (
+        unique_keys((folded(_WRAPPING.sub("", name)), i) for i, name in enumerate(side))
+        for side in (names, ids)
+    )
+    found = {ours[key]: theirs[key] for key in ours.keys() & theirs.keys()}
+    return [found.get(i, -1) for i in range(len(names))]

@@ -1,0 +1,57 @@
+"""The names that labs and their software give to columns that are not measurements."""
+
+import re
+
+_SUBJECT = r"(subject|subj|patient|pat|participant|donor|individual|person|animal|mouse|rat|case)"
+_SAMPLE = r"(sample|specimen|cell|array|run|file|library|record|study|lab|obs|observation)"
+_KEY = r"(id|ids|identifier|name|names|no|nr|num|number|code|barcode|accession)"
+_FEATURE = (
+    r"(gene|probe|probe ?set|protein|peptide|feature|metabolite|compound|lipid|transcript|otu|asv"
+    r"|taxon|clade|variable|analyte|marker|mirna|cpg|ensembl|entrez)"
+)
+
+
+class Vocabulary:
+    """Names of one kind, whatever their case and punctuation: ``"Sample_ID" in IDS``."""
+
+    def __init__(self, *patterns: str) -> None:
+        self._pattern = re.compile("|".join(patterns))
+
+    def __contains__(self, name: str) -> bool:
+        return bool(self._pattern.fullmatch(re.sub(r"[\W_]+", " ", name.casefold()).strip()))
+
+
+IDS = Vocabulary(
+    rf"({_SAMPLE}|{_SUBJECT}) ?{_KEY}",
+    rf"samples?|specimen|file|(?!case){_SUBJECT}",
+    r"id|ids|uid|identifier|name|barcode|accession|mrn|\w+ id|id \w+",
+)
+SUBJECTS = Vocabulary(rf"{_SUBJECT} ?{_KEY}", rf"(?!case){_SUBJECT}")
+COUNTERS = Vocabulary(r"|unnamed( \d+)?|index( level \d)?|idx|row( ?(id|names?|no|nr|number))?")
+COUNTS_ROWS = Vocabulary(r"n|no|nr|num|number|x|x?1|v1|s no|sr no|order")
+DESIGN = Vocabulary(
+    r"(batch|plate|replicate|cohort|cage|block)( ?(id|no|nr|number))?",
+    r"(run|injection|inj|acquisition) ?(order|index|no|number)|injection|order",
+)
+SUMMARIES = Vocabulary(
+    r"(grand )?total|sum|mean|average",
+    r"no feature|ambiguous|too low aqual|not aligned|alignment not unique",
+    r"n (unmapped|multimapping|nofeature|ambiguous)",
+)
+FEATURE_IDS = Vocabulary(rf"{_FEATURE}s?( ?({_KEY}|symbol|group))?", r"id ref|symbol")
+FEATURE_FACTS = Vocabulary(
+    rf"{_FEATURE} ?({_KEY}|length)|entrez( ?gene)?( ?id)?|row id",
+    r"chr|chrom|chromosome|start|end|stop|pos|position|(effective )?length|gc( content)?",
+    r"(row |average )?(m ?z|mass|rt|retention time)( ?(med|min|max))?|npeaks|charge",
+    r"n (proteotypic )?sequences|[pq] ?val(ue)?|padj|fdr|log2? ?(fc|fold ?change)|base ?mean",
+)
+READABLE_NAMES = (
+    Vocabulary(r"(gene|hgnc|mgi) ?symbols?|symbol|genes|(external )?gene ?names?|feature name"),
+    Vocabulary(r"(metabolite|compound|protein|chemical|biochemical|lipid|gene)( ?names?)?|label"),
+    Vocabulary(r"name|description|(gene )?title|annotation|taxonomy"),
+)
+QUALITY_CONTROLS = Vocabulary(
+    r"(pool(ed)? ?)?[lpst]?qcs?( ?(pool(ed)?|samples?))?( ?\d+)?|quality controls?",
+    r"pool(ed)?( samples?)?|(\w+ )?blanks?( ?\d+)?",
+)
+SAMPLE_TYPES = Vocabulary(r"(sample|injection) ?type")
