@@ -14,7 +14,9 @@ _HOMES = {
     "LPDCV": "estimators",
     "Model": "rule",
     "Preparer": "prepare",
+    "evaluate": "evaluation",
     "load": "rule",
+    "write_report": "report",
 }
 
 __all__ = list(_HOMES)

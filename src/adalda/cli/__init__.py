@@ -18,6 +18,7 @@ from adalda.cli.console import note, warn
 COMMANDS = (
     "fit",
     "predict",
+    "evaluate",
 )
 
 

@@ -3,7 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from adalda.cli import modelling, reading
+from adalda.cli import evaluating, modelling, reading
 from adalda.cli.arguments import OutputFile
 from adalda.cli.console import deliver, note, print_table
 
@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("-o", "--output", metavar="MODEL", type=OutputFile, help="save the model here, as JSON")
     add("--panel", metavar="CSV", type=OutputFile, help="write the panel here too")
+    evaluating.add_options(parser)
     modelling.add_preparation_options(parser)
     modelling.add_classifier_options(parser)
     modelling.add_cluster_option(parser)
@@ -26,6 +27,7 @@ def run(args: argparse.Namespace) -> None:
     from adalda.io import format_csv
     from adalda.rule.panel import panel_table
 
+    evaluating.check_options(args, evaluates=args.report is not None)
     with modelling.cluster(args):
         study = reading.read_study(args)
         workflow = modelling.build_workflow(args, study)
@@ -35,6 +37,7 @@ def run(args: argparse.Namespace) -> None:
     _describe(workflow, study)
 
     model = workflow.to_model(study.features, study.table.descriptions, study.table.layer)
+    model = evaluating.with_threshold(model, args, study)
     if args.output:
         model.save(args.output)
     header, rows = panel_table(model)
@@ -43,6 +46,8 @@ def run(args: argparse.Namespace) -> None:
     note(f"Wrote {args.output}." if args.output else "Add -o MODEL to save the model.")
     if rows:
         print_table(header, rows)
+    if args.report:
+        evaluating.report_on_fit(args, study)
 
 
 def _describe(workflow: "Workflow", study: "Study") -> None:

@@ -1,0 +1,116 @@
+"""Things other than the biology that differ between the classes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.stats import chi2, kruskal
+from scipy.stats.contingency import expected_freq
+
+from adalda.evaluation.cohort import Cohort
+from adalda.evaluation.portrait import Portrait
+
+Kind = Literal["total signal", "gaps", "covariate"]
+
+# A sign must be both unlikely by chance and large enough to matter.
+_SIGNIFICANT = 0.01
+_NOTABLE = 0.06
+_MOST_CODES = 12
+
+
+@dataclass(frozen=True)
+class Association:
+    """How closely something tracks the class.
+
+    Attributes
+    ----------
+    name : str
+    kind : {"total signal", "gaps", "covariate"}
+    strength : float
+        From 0 to 1: the share of rank variance that the class explains or, for categories,
+        the square of Cramér's V.
+    p_value : float
+        From the Kruskal-Wallis or the chi-squared test.
+    suspect : bool
+    adjusted : bool
+        Whether the preparation adjusts for this covariate.
+    """
+
+    name: str
+    kind: Kind
+    strength: float
+    p_value: float
+    suspect: bool
+    adjusted: bool = False
+
+    def explain(self) -> str:
+        if self.kind == "total signal":
+            return (
+                "The total signal tracks the class. That may be dilution or loading rather than "
+                "biology: see whether the result survives normalisation."
+            )
+        if self.kind == "gaps":
+            return (
+                "The share of missing values tracks the class. The model may be reading sample "
+                "quality or depth."
+            )
+        consequence = (
+            "Adjusting for it removes part of any true difference too."
+            if self.adjusted
+            else "Unless it is a result of the class, the model may be reading it instead."
+        )
+        return f"{self.name!r} is confounded with the class. {consequence}"
+
+
+def find_associations(
+    portrait: Portrait, cohort: Cohort, adjusted: Sequence[str]
+) -> tuple[Association, ...]:
+    """Test the total signal, the share of gaps and each covariate of the portrait's samples."""
+    found = []
+    for name, kind, column in _candidates(portrait, cohort):
+        if result := _test(column, kind == "covariate", portrait.truth, cohort.units):
+            strength, p_value = result
+            # A small study cannot reach significance, even where a batch is the class.
+            suspect = strength >= _NOTABLE and (p_value < _SIGNIFICANT or strength > 0.999)
+            is_adjusted = kind == "covariate" and name in adjusted
+            found.append(Association(name, kind, strength, p_value, suspect, is_adjusted))
+    return tuple(sorted(found, key=lambda association: association.p_value))
+
+
+def _candidates(portrait: Portrait, cohort: Cohort) -> Iterator[tuple[str, Kind, NDArray]]:
+    # Samples that were centred one by one differ only by rounding.
+    yield "Total signal", "total signal", portrait.level.round(9)
+    yield "Share of missing values", "gaps", portrait.sample_gaps
+    for name, column in cohort.covariates.items():
+        yield name, "covariate", column.replace("", None).to_numpy()
+
+
+def _test(
+    column: NDArray, may_be_code: bool, truth: NDArray, units: NDArray
+) -> tuple[float, float] | None:
+    """Return strength and p-value, counting a subject once in each class that it has."""
+    samples = pd.DataFrame({"value": column, "truth": truth, "unit": units}).dropna()
+    if samples["value"].nunique() < 2 or samples["truth"].nunique() < 2:
+        return None
+    # A few numbers that recur are codes, such as batches, and have no order.
+    is_code = samples["value"].nunique() <= min(_MOST_CODES, len(samples) / 4)
+    if column.dtype.kind in "iuf" and not (may_be_code and is_code):
+        means = samples.groupby(["truth", "unit"])["value"].mean()
+        if means.nunique() < 2:
+            return None
+        statistic, p_value = kruskal(*(values for _, values in means.groupby("truth")))
+        return float(statistic / (len(means) - 1)), float(p_value)
+
+    shares = 1 / samples.groupby(["truth", "unit"])["value"].transform("size")
+    table = shares.groupby([samples["value"].astype(str), samples["truth"]]).sum()
+    counts = table.unstack(fill_value=0).to_numpy()
+    if 2 * len(counts) > counts.sum():  # An identifier or free text
+        return None
+    expected = expected_freq(counts)
+    statistic = ((counts - expected) ** 2 / expected).sum()
+    freedom = np.subtract(counts.shape, 1)
+    strength = statistic / counts.sum() / freedom.min()
+    return float(strength), float(chi2.sf(statistic, freedom.prod()))

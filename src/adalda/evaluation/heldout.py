@@ -1,0 +1,146 @@
+"""Each sample's predictions from fits that never saw it, and the measures taken of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import rankdata
+
+from adalda.evaluation import intervals
+from adalda.evaluation.cohort import Cohort
+from adalda.evaluation.intervals import Estimate
+from adalda.evaluation.trials import Trial, assemble
+
+SMALLEST_PROBABILITY = 1e-15
+
+
+@dataclass(frozen=True)
+class Performance:
+    """Errors are fractions. With several classes, the AUC is the mean of each against the rest."""
+
+    error: Estimate
+    balanced_error: Estimate
+    auc: Estimate
+    log_loss: Estimate
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """Predictions for n samples in each of r repeats. Classes are positions in `classes`.
+
+    Attributes
+    ----------
+    classes : ndarray of shape (n_classes,)
+    truth, units, sample_names : ndarray of shape (n,)
+    probabilities, priors : ndarray of shape (r, n, n_classes)
+        The priors are those of the fit that scored the sample.
+    calls : ndarray of shape (r, n)
+    inflation : float
+        The variance of a mean over these predictions, relative to that of independent ones.
+    """
+
+    classes: NDArray
+    truth: NDArray
+    units: NDArray
+    sample_names: NDArray
+    probabilities: NDArray
+    priors: NDArray
+    calls: NDArray
+    inflation: float
+
+    @classmethod
+    def of(cls, trials: Sequence[Trial], cohort: Cohort, training: Cohort | None = None) -> Self:
+        """Gather the trials that scored this cohort, calling the most probable class.
+
+        They are its own folds, unless they were fitted on a separate `training` cohort.
+        """
+        training = training or cohort
+        classes = np.unique(training.y)
+        probabilities = assemble(trials, (trial.probabilities for trial in trials))
+        priors = assemble(trials, (np.tile(t.priors, (len(t.split.test), 1)) for t in trials))
+        return cls(
+            classes=classes,
+            truth=np.searchsorted(classes, cohort.y),
+            units=cohort.units,
+            sample_names=cohort.sample_names,
+            probabilities=probabilities,
+            priors=priors,
+            calls=probabilities.argmax(axis=2),
+            inflation=intervals.CROSS_VALIDATED if training is cohort else 1.0,
+        )
+
+    @property
+    def present(self) -> NDArray:
+        """The classes that have samples. A test set may lack some."""
+        return np.unique(self.truth)
+
+    @property
+    def wrong(self) -> NDArray:
+        """The share of repeats in which each sample was misclassified."""
+        return (self.calls != self.truth).mean(axis=0)
+
+    @property
+    def losses(self) -> NDArray:
+        """Each sample's log loss, averaged over the repeats."""
+        right = self.probabilities[:, np.arange(len(self.truth)), self.truth]
+        return -np.log(np.clip(right, SMALLEST_PROBABILITY, 1)).mean(axis=0)
+
+    def evidence(self, k: int) -> NDArray:
+        """Return the log likelihood ratio of class k against the rest, of shape (r, n).
+
+        Samples are ranked by this. A fold that holds out more of a class has a lower prior for
+        it, so pooled probabilities would rank a rule with no signal below chance.
+        """
+        return np.round(log_odds(self.probabilities, k) - log_odds(self.priors, k), 9)
+
+    def share(self, outcomes: NDArray, among: NDArray | None = None) -> Estimate:
+        """Return the mean over some samples of outcomes between 0 and 1."""
+        rows = slice(None) if among is None else among
+        size = intervals.effective_size(self.units[rows]) / self.inflation
+        return intervals.proportion(outcomes[rows].mean(), size)
+
+    def class_errors(self) -> dict[int, Estimate]:
+        return {int(k): self.share(self.wrong, self.truth == k) for k in self.present}
+
+    def class_auc(self, k: int) -> float:
+        members = self.truth == k
+        m, n = members.sum(), (~members).sum()
+        rank_sum = rankdata(self.evidence(k), axis=1)[:, members].sum(axis=1).mean()
+        return float((rank_sum - m * (m + 1) / 2) / (m * n))
+
+    def auc(self) -> float:
+        return float(np.mean([self.class_auc(k) for k in self.present]))
+
+    def confusion(self) -> NDArray:
+        """Return counts of true class by called class, averaged over the repeats."""
+        n_classes = len(self.classes)
+        cells = np.bincount((self.truth * n_classes + self.calls).ravel(), minlength=n_classes**2)
+        return cells.reshape(n_classes, n_classes) / len(self.calls)
+
+    def performance(self) -> Performance:
+        sides = [(self.truth == k, self.truth != k) for k in self.present]
+        sizes = [[intervals.effective_size(self.units[side]) for side in pair] for pair in sides]
+        return Performance(
+            error=self.share(self.wrong),
+            balanced_error=intervals.average(list(self.class_errors().values())),
+            auc=intervals.area(self.auc(), np.array(sizes), self.inflation),
+            log_loss=intervals.positive_mean(self.losses, self.units, self.inflation),
+        )
+
+    def chance(self) -> dict[str, float]:
+        """Return each measure for the best rule that ignores the features."""
+        shares = np.unique(self.truth, return_counts=True)[1] / len(self.truth)
+        return {
+            "error": float(1 - shares.max()),
+            "balanced_error": 1 - 1 / len(shares),
+            "auc": 0.5,
+            "log_loss": float(-shares @ np.log(shares)),
+        }
+
+
+def log_odds(probabilities: NDArray, k: int) -> NDArray:
+    """Return the log-odds of class k against the rest, without cancellation near certainty."""
+    floored = np.maximum(probabilities, np.finfo(float).tiny, dtype=float)
+    return np.log(floored[..., k]) - np.log(np.delete(floored, k, axis=-1).sum(axis=-1))

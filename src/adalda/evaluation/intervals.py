@@ -1,0 +1,89 @@
+"""95% intervals, from the number of independent samples and never from the number of repeats."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import brentq
+from scipy.special import ndtri, stdtrit
+
+_Z = float(ndtri(0.975))
+
+# In cross-validation, sample i helps to score j and j helps to score i. Where there is little
+# signal the two outcomes go together, which doubles the variance of their mean.
+CROSS_VALIDATED = 2.0
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+    def __format__(self, spec: str) -> str:
+        if np.isnan(self.value):
+            return "undefined"
+        return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
+
+
+def effective_size(units: NDArray) -> float:
+    """Count the units, allowing for unequal sizes. Replicates are taken to add nothing."""
+    sizes = np.unique(units, return_counts=True)[1]
+    return float(sizes.sum() ** 2 / (sizes**2).sum())
+
+
+def proportion(value: float, size: float) -> Estimate:
+    """Wilson's score interval."""
+    pull = _Z**2 / size
+    center = (value + pull / 2) / (1 + pull)
+    half = np.sqrt(pull * value * (1 - value) + pull**2 / 4) / (1 + pull)
+    low, high = np.clip([center - half, center + half], [0, value], [value, 1])
+    return Estimate(float(value), float(low), float(high))
+
+
+def average(parts: Sequence[Estimate]) -> Estimate:
+    """The mean of independent estimates, with their margins added in quadrature."""
+    values, lows, highs = np.array([(e.value, e.low, e.high) for e in parts]).T / len(parts)
+    below, above = np.linalg.norm([values - lows, highs - values], axis=1)
+    return Estimate(float(values.sum()), float(values.sum() - below), float(values.sum() + above))
+
+
+def mean(values: NDArray, units: NDArray, inflation: float) -> Estimate:
+    """Student's interval, with a variance that is robust to dependence within units."""
+    codes = np.unique(units, return_inverse=True)[1]
+    value, count = float(values.mean()), codes.max() + 1
+    if count < 2:
+        return Estimate(value, -np.inf, np.inf)
+    totals = np.bincount(codes, values - value)
+    variance = inflation * count / (count - 1) * (totals**2).sum() / len(values) ** 2
+    half = float(stdtrit(count - 1, 0.975) * np.sqrt(variance))
+    return Estimate(value, value - half, value + half)
+
+
+def positive_mean(values: NDArray, units: NDArray, inflation: float) -> Estimate:
+    """`mean` on the log scale, which suits a skewed loss."""
+    plain = mean(values, units, inflation)
+    ratio = float(np.exp((plain.high - plain.value) / plain.value)) if plain.value > 0 else 1.0
+    return Estimate(plain.value, plain.value / ratio, plain.value * ratio)
+
+
+def area(value: float, sizes: NDArray, inflation: float) -> Estimate:
+    """A score interval for the AUC, which unlike DeLong's keeps its width at an AUC of 1.
+
+    The variance is Hanley and McNeil's in Newcombe's symmetric form. `sizes` has a row for each
+    class: its effective size, and that of the rest. K classes give K - 1 free comparisons.
+    """
+    m, n = sizes.T
+
+    def excess(theta: float) -> float:
+        shape = (1 - theta) / (2 - theta) + theta / (1 + theta)
+        variances = theta * (1 - theta) * (1 + ((m + n) / 2 - 1) * shape) / (m * n)
+        return (theta - value) ** 2 - _Z**2 * inflation * variances.mean() / (len(sizes) - 1)
+
+    inside = float(np.clip(value, 1e-9, 1 - 1e-9))
+    low = brentq(excess, 0, inside) if value > 0 else 0.0
+    high = brentq(excess, inside, 1) if value < 1 else 1.0
+    return Estimate(float(value), low, high)

@@ -1,0 +1,86 @@
+"""How often shuffled labels score as well as the true ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from adalda.evaluation.heldout import HeldOut
+from adalda.evaluation.plan import Plan
+from adalda.evaluation.schemes import CrossValidation
+from adalda.evaluation.trials import Runner, Task
+
+
+@dataclass(frozen=True)
+class PermutationTest:
+    """The AUC of one repeat, with the true labels and with each shuffle."""
+
+    p_value: float
+    observed_auc: float
+    shuffled_aucs: tuple[float, ...]
+
+    @classmethod
+    def of(cls, held_out: HeldOut, shuffled: Sequence[float]) -> Self:
+        first = replace(
+            held_out, probabilities=held_out.probabilities[:1], priors=held_out.priors[:1]
+        )
+        observed = first.auc()
+        as_good = sum(auc >= observed - 1e-12 for auc in shuffled)
+        return cls((1 + as_good) / (1 + len(shuffled)), observed, tuple(shuffled))
+
+
+def shuffled_tasks(plan: Plan, count: int) -> list[list[Task]]:
+    """Return one repeat of the scheme for each shuffle. A test set needs no refit."""
+    if count < 0:
+        raise ValueError("The number of permutations cannot be negative.")
+    scheme = plan.scheme
+    if isinstance(scheme, CrossValidation):
+        scheme = replace(scheme, repeats=1)
+    random, batches, shuffles = np.random.default_rng(plan.seed), plan.batches, []
+    for _ in range(0 if plan.test else count):
+        labels = shuffle_labels(plan.cohort.y, plan.cohort.units, batches, random)
+        splits = scheme.splits(replace(plan.cohort, y=labels), plan.seed)
+        shuffles.append([Task(split, labels) for split in splits])
+    return shuffles
+
+
+def refitted_aucs(plan: Plan, shuffles: list[list[Task]], runner: Runner) -> list[float]:
+    trials = iter(runner.run([task for tasks in shuffles for task in tasks]))
+    return [
+        HeldOut.of(list(islice(trials, len(tasks))), replace(plan.cohort, y=tasks[0].labels)).auc()
+        for tasks in shuffles
+    ]
+
+
+def rescored_aucs(held_out: HeldOut, count: int, seed: int) -> list[float]:
+    """Shuffle labels that the model never saw, against its fixed predictions."""
+    random = np.random.default_rng(seed)
+    shuffles = (shuffle_labels(held_out.truth, held_out.units, None, random) for _ in range(count))
+    return [replace(held_out, truth=truth).auc() for truth in shuffles]
+
+
+def shuffle_labels(
+    y: NDArray, units: NDArray, strata: NDArray | None, random: np.random.Generator
+) -> NDArray:
+    """Shuffle labels in a way that keeps the design of the study.
+
+    Units with one label trade it with each other, and a unit with several shuffles its own.
+    Labels stay within their stratum, and a unit that spans strata trades with its like.
+    """
+    codes = 0 if strata is None else pd.factorize(strata)[0]
+    samples = pd.DataFrame({"y": y, "unit": units, "stratum": codes})
+    shuffled = y.copy()
+    pure = samples.groupby("unit")["y"].transform("nunique") == 1
+    for _, members in samples[~pure].groupby(["unit", "stratum"]):
+        shuffled[members.index] = random.permutation(y[members.index])
+
+    traders = samples[pure]
+    spans = traders.groupby("unit")["stratum"]
+    for _, members in traders.groupby([spans.transform("min"), spans.transform("max")]):
+        _, first, unit = np.unique(members["unit"], return_index=True, return_inverse=True)
+        shuffled[members.index] = random.permutation(y[members.index[first]])[unit]
+    return shuffled

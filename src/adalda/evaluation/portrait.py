@@ -1,0 +1,83 @@
+"""The prepared values in outline, for figures and checks. Nothing here feeds a measure of error."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adalda.prepare.matrix import dense, is_sparse, take
+
+_MOST_SAMPLES = 2000
+_BLOCK_CELLS = 1 << 21
+_BLOCK_COLUMNS = 4096
+_MAPPED_FEATURES = 400
+
+
+def portrait_rows(y: NDArray, seed: int) -> NDArray:
+    """Return every row or, of a large study, about 2,000 that cover all its classes."""
+    if len(y) <= _MOST_SAMPLES:
+        return np.arange(len(y))
+    random, share = np.random.default_rng(seed), _MOST_SAMPLES / len(y)
+    members = [random.permutation(np.flatnonzero(y == label)) for label in np.unique(y)]
+    return np.sort(np.concatenate([rows[: max(5, round(share * len(rows)))] for rows in members]))
+
+
+def column_blocks(X: Any) -> Iterator[NDArray]:
+    """Yield dense runs of columns, so that a wide X is never widened as a whole."""
+    X = X.tocsc() if is_sparse(X) else X
+    step = min(_BLOCK_COLUMNS, _BLOCK_CELLS // X.shape[0] + 1)
+    for start in range(0, X.shape[1], step):
+        yield dense(take(X, columns=slice(start, start + step)))
+
+
+def column_means(values: NDArray) -> NDArray:
+    """Return the mean of what was seen in each column, or NaN if nothing was."""
+    counts = (~np.isnan(values)).sum(axis=0)
+    return np.nansum(values, axis=0) / np.where(counts > 0, counts, np.nan)
+
+
+@dataclass(frozen=True, eq=False)
+class Portrait:
+    """Summaries of n training samples after preparation.
+
+    Attributes
+    ----------
+    truth : ndarray of int, shape (n,)
+    level : ndarray of shape (n,)
+        Each sample's total signal: its mean distance above the features' own means.
+    sample_gaps : ndarray of shape (n,)
+    feature_gaps, feature_means : ndarray of shape (n_features,)
+    gap_map : ndarray of bool, shape (n, m)
+        The gaps of up to 400 features, spread evenly from the most complete to the least.
+    """
+
+    truth: NDArray
+    level: NDArray
+    sample_gaps: NDArray
+    feature_gaps: NDArray
+    feature_means: NDArray
+    gap_map: NDArray
+
+    @classmethod
+    def of(cls, prepared: Any, truth: NDArray) -> Self:
+        n, p = prepared.shape
+        totals, seen = np.zeros(n), np.zeros(n)
+        means, gaps = [], []
+        for block in column_blocks(prepared):
+            means.append(column_means(block))
+            gaps.append(np.isnan(block).mean(axis=0))
+            totals += np.nansum(block - means[-1], axis=1)
+            seen += (~np.isnan(block)).sum(axis=1)
+        feature_gaps = np.concatenate(gaps)
+        spread = np.linspace(0, p - 1, min(p, _MAPPED_FEATURES)).round().astype(int)
+        mapped = np.argsort(feature_gaps, kind="stable")[spread]
+        return cls(
+            truth=truth,
+            level=totals / np.where(seen > 0, seen, np.nan),
+            sample_gaps=1 - seen / p,
+            feature_gaps=feature_gaps,
+            feature_means=np.concatenate(means),
+            gap_map=np.isnan(dense(take(prepared, columns=mapped))),
+        )

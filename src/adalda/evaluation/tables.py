@@ -1,0 +1,102 @@
+"""The findings as tables of text, worded once for the terminal and the page."""
+
+from typing import NamedTuple
+
+from adalda.evaluation.result import Evaluation
+
+_MEASURES = {
+    "error": ("Error", ".1%"),
+    "balanced_error": ("Balanced error", ".1%"),
+    "auc": ("AUC", ".3f"),
+    "log_loss": ("Log loss", ".3f"),
+}
+_ESTIMATE = "Estimate (95% interval)"
+
+
+class TextTable(NamedTuple):
+    """A table without rows stands for something that was not measured."""
+
+    title: str = ""
+    header: tuple[str, ...] = ()
+    rows: tuple[tuple[str, ...], ...] = ()
+
+
+def overall(result: Evaluation) -> TextTable:
+    chance = result.held_out.chance()
+    rows = tuple(
+        (label, format(getattr(result, name), spec), format(chance[name], spec))
+        for name, (label, spec) in _MEASURES.items()
+    )
+    return TextTable(f"From {result.setting.scheme}", ("Measure", _ESTIMATE, "Chance"), rows)
+
+
+def by_class(result: Evaluation) -> TextTable:
+    held_out = result.held_out
+    rows = tuple(
+        (result.classes[k], f"{(held_out.truth == k).sum():,}", f"{error:.1%}")
+        for k, error in held_out.class_errors().items()
+    )
+    return TextTable("Error in each class", ("Class", "Samples", "Error"), rows)
+
+
+def by_batch(result: Evaluation) -> TextTable:
+    rows = tuple((name, f"{error:.1%}") for name, error in result.error_by_batch.items())
+    return TextTable("Error in each batch, when it was left out", ("Batch", "Error"), rows)
+
+
+def by_size(result: Evaluation) -> TextTable:
+    rows = tuple((f"{size:,}", f"{error:.1%}") for size, error in result.error_by_size.items())
+    return TextTable("Cross-validated error against panel size", ("At most", "Error"), rows)
+
+
+def operating_point(result: Evaluation) -> TextTable:
+    if not (point := result.operating_point):
+        return TextTable()
+    rule = "when it is the most probable class"
+    if point.threshold is not None:
+        rule = (
+            f"at a probability of {point.threshold:.4g} or more, learned for a specificity of "
+            f"{100 * (point.wanted_specificity or 0):g}%"
+        )
+    at = f"at {100 * point.prevalence:.3g}% prevalence"
+    rows = (
+        ("Sensitivity", f"{point.sensitivity:.1%}"),
+        ("Specificity", f"{point.specificity:.1%}"),
+        (f"Positive predictive value {at}", f"{point.ppv:.1%}"),
+        (f"Negative predictive value {at}", f"{point.npv:.1%}"),
+    )
+    return TextTable(f"Calling {point.positive!r} {rule}", ("Measure", _ESTIMATE), rows)
+
+
+def clinical(result: Evaluation) -> TextTable:
+    if not (found := result.clinical):
+        return TextTable()
+    rows = [
+        (label, *(format(getattr(side, name), spec) for side in (found.alone, found.with_panel)))
+        for name, (label, spec) in _MEASURES.items()
+    ]
+    return TextTable(
+        f"Clinical variables: {', '.join(found.variables)}",
+        ("Measure", "Alone", "With the panel"),
+        (*rows, ("Fall in log loss", "", f"{found.gain:.3f}")),
+    )
+
+
+def panel(result: Evaluation, most: int) -> TextTable:
+    features = result.panel.features if result.panel else ()
+    rows = tuple(
+        (
+            feature.name,
+            f"{feature.frequency:.0%}",
+            ", ".join(f"{other.name} ({other.correlation:.2f})" for other in feature.substitutes),
+        )
+        for feature in features[:most]
+    )
+    title = f"The panel's strongest features, {len(rows)} of {len(features):,}"
+    return TextTable(title, ("Feature", "Folds that chose it", "Closest substitutes (r)"), rows)
+
+
+def measured(result: Evaluation) -> list[TextTable]:
+    """Return the tables of performance that this evaluation has."""
+    tables = (table(result) for table in (overall, by_class, by_batch, operating_point, clinical))
+    return [table for table in tables if table.rows]

@@ -1,0 +1,93 @@
+"""What an evaluation comes to, in plain words."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+from adalda.names import counted, listing
+
+if TYPE_CHECKING:
+    from adalda.evaluation.result import Evaluation
+
+_LEVEL = 0.05
+# An AUC this high that could still be chance speaks of the study's size, not of the model.
+_PROMISING_AUC = 0.8
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A headline, the figures behind it, and the reasons to be careful.
+
+    `beats_chance` follows the permutation test, if that had enough shuffles to reach p = 0.05.
+    Otherwise it is whether the AUC's interval lies above 0.5.
+    """
+
+    beats_chance: bool
+    headline: str
+    explanation: str
+    cautions: tuple[str, ...]
+
+    @classmethod
+    def of(cls, result: "Evaluation") -> Self:
+        test = result.permutation
+        decisive = test is not None and 1 / (1 + len(test.shuffled_aucs)) <= _LEVEL
+        beats_chance = test.p_value <= _LEVEL if test and decisive else result.auc.low > 0.5
+        return cls(
+            beats_chance,
+            _headline(result, beats_chance),
+            " ".join(_explanation(result, beats_chance)),
+            tuple(_cautions(result)),
+        )
+
+    def __str__(self) -> str:
+        cautions = (f"Caution: {caution}" for caution in self.cautions)
+        return "\n".join([self.headline, self.explanation, *cautions])
+
+
+def _headline(result: "Evaluation", beats_chance: bool) -> str:
+    if not beats_chance:
+        if result.auc.value >= _PROMISING_AUC:
+            return "There are too few samples to tell whether the model beats chance."
+        return "On this evidence, the model is no better than chance."
+    if result.balanced_error.high >= result.held_out.chance()["balanced_error"]:
+        return "The model ranks samples better than chance, but its calls are not yet reliable."
+    right = 1 - result.error.value
+    share = f"{right:.1%}" if 0.995 <= right < 1 else f"{right:.0%}"
+    return f"The model beats chance: it classified {share} of held-out samples correctly."
+
+
+def _explanation(result: "Evaluation", beats_chance: bool) -> Iterator[str]:
+    error, held_out = result.error, result.held_out
+    commonest = result.classes[int(held_out.confusion().sum(axis=1).argmax())]
+    yield (
+        f"On new samples like these, expect an error between {error.low:.0%} and "
+        f"{error.high:.0%}; the best estimate is {error.value:.0%}. Calling every sample "
+        f"{commonest!r} would give {held_out.chance()['error']:.0%}. The AUC is "
+        f"{result.auc:.2f}, where chance is 0.5."
+    )
+    if test := result.permutation:
+        shuffles = counted(len(test.shuffled_aucs), "shuffle")
+        yield f"Against {shuffles} of the labels, p = {test.p_value:.2g}."
+    if clinical := result.clinical:
+        adds = "adds to" if clinical.gain.low > 0 else "is not shown to add to"
+        yield f"The panel {adds} what {listing(clinical.variables)} can tell alone."
+    if result.panel and not result.panel.features:
+        yield "No feature was selected, so the model gives every sample the priors."
+    elif not beats_chance:
+        yield "Do not read the selected features as markers."
+
+
+def _cautions(result: "Evaluation") -> Iterator[str]:
+    if result.far_outside:
+        yield (
+            f"{counted(len(result.far_outside), 'test sample')} lie far outside the training "
+            "data, perhaps on another scale. Check units, logarithm and normalisation."
+        )
+    errors = result.held_out.class_errors()
+    missed = [result.classes[k] for k, error in errors.items() if error.value > 0.5]
+    if missed and result.auc.low > 0.5:
+        yield f"Most samples of {listing(missed)} were misclassified."
+    yield from (association.explain() for association in result.associations if association.suspect)
+    if result.copies:
+        sets = listing((" = ".join(names) for names in result.copies), most=3)
+        yield f"Some samples are exact duplicates, and were held out together: {sets}."

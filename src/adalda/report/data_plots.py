@@ -1,0 +1,111 @@
+"""Plots of the panel and of the prepared values."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.image import AxesImage
+from numpy.typing import NDArray
+
+from adalda.evaluation import Evaluation
+from adalda.evaluation.panel import PanelFeature
+from adalda.report import style
+from adalda.report.labels import font, label
+
+HEAT_MAP_ROWS = 30
+_NO_PANEL = "No feature was selected"
+_NO_GAPS = "No value is missing"
+_MOST_DOTS = 5000
+
+
+def plot_panel(result: Evaluation, ax: Axes | None = None, most: int = 20) -> Axes:
+    """Plot the largest weights, each with the class that it favours and its stability."""
+    ax = style.axes(ax)
+    features = result.panel.features[:most] if result.panel else ()
+    if not features:
+        return style.say_empty(ax, _NO_PANEL)
+    colors = [style.color(result.classes.index(feature.favours)) for feature in features]
+    bars = ax.barh(range(len(features)), [feature.effect for feature in features], color=colors)
+    notes = [f"{label(f.favours)}, {f.frequency:.0%} of folds" for f in features]
+    ax.bar_label(bars, notes, padding=4, color=style.MUTED, fontsize="small", **font())
+    style.name_rows(ax, [_full_name(feature) for feature in features], width=36)
+    ax.set_xlabel("Weight (log-odds per standard deviation)")
+    ax.margins(x=0.45)
+    return ax
+
+
+def plot_heat_map(result: Evaluation, ax: Axes | None = None, most: int = HEAT_MAP_ROWS) -> Axes:
+    """Plot the standardised values of the panel's strongest features. Gaps are grey."""
+    ax, panel = style.axes(ax), result.panel
+    if not panel or not panel.features:
+        return style.say_empty(ax, _NO_PANEL)
+    features = panel.features[:most]
+    order = np.argsort([result.classes.index(f.higher_in) for f in features], kind="stable")
+    colors = colormaps["RdBu_r"].with_extremes(bad="#8c8c8c")
+    image = _by_class(ax, result, panel.values[:, order], cmap=colors, vmin=-3, vmax=3)
+    style.name_rows(ax, [_full_name(features[j]) for j in order], width=36)
+    key = ax.inset_axes((1.02, 0, 0.02, 1))
+    ticks = [-3, 0, 3]
+    bar = ax.figure.colorbar(image, cax=key, ticks=ticks, label="z-score")
+    bar.ax.spines[:].set_visible(False)
+    return ax
+
+
+def plot_gaps(result: Evaluation, ax: Axes | None = None) -> Axes:
+    """Plot where values are missing, by sample and feature."""
+    ax, portrait = style.axes(ax), result.portrait
+    if not portrait.feature_gaps.any():
+        return style.say_empty(ax, _NO_GAPS)
+    colors = ListedColormap(["#eef1f4", style.INK])
+    _by_class(ax, result, portrait.gap_map[:, ::-1], room=44, cmap=colors, vmin=0, vmax=1)
+    ax.set(yticks=[], ylabel="Features, the most complete at the bottom")
+    return ax
+
+
+def plot_gaps_by_level(result: Evaluation, ax: Axes | None = None) -> Axes:
+    """Plot each feature's share of gaps against its mean, which shows a detection limit."""
+    ax, portrait = style.axes(ax), result.portrait
+    seen = np.flatnonzero(portrait.feature_gaps < 1)
+    if not portrait.feature_gaps[seen].any():
+        return style.say_empty(ax, _NO_GAPS)
+    order = seen[np.argsort(portrait.feature_means[seen])]
+    means, gaps = portrait.feature_means[order], portrait.feature_gaps[order]
+    thin = slice(None, None, 1 + len(order) // _MOST_DOTS)
+    ax.scatter(means[thin], gaps[thin], 6, style.color(0), alpha=0.3, linewidths=0, rasterized=True)
+    bins = np.array_split(np.arange(len(order)), np.clip(len(order) // 15, 1, 15))
+    ax.plot([np.median(means[b]) for b in bins], [gaps[b].mean() for b in bins], color=style.INK)
+    ax.set(xlabel="Mean of the feature, as prepared", ylabel="Share missing", ylim=(-0.02, 1.02))
+    style.in_percent(ax.yaxis)
+    return ax
+
+
+def plot_total_signal(result: Evaluation, ax: Axes | None = None) -> Axes:
+    """Plot each sample's mean over all features by class, which shows dilution or loading."""
+    ax, portrait = style.axes(ax), result.portrait
+    style.strips(ax, portrait.level.round(9), portrait.truth, result.classes)
+    ax.axvline(0, **style.GUIDE)
+    ax.set_xlabel("Total signal, relative to the average sample")
+    return ax
+
+
+def _full_name(feature: PanelFeature) -> str:
+    return f"{feature.description} ({feature.name})" if feature.description else feature.name
+
+
+def _by_class(
+    ax: Axes, result: Evaluation, values: NDArray, room: int = 70, **colors: Any
+) -> AxesImage:
+    """Draw a block of columns for each class. A small class is widened, to fit its name."""
+    truth, n_classes = result.portrait.truth, len(result.classes)
+    widths = np.maximum(np.bincount(truth) / len(truth), 0.6 / n_classes)
+    lefts = np.cumsum(widths + 0.012) - widths
+    for k, (left, width) in enumerate(zip(lefts, widths, strict=True)):
+        extent = (left, left + width, values.shape[1] - 0.5, -0.5)
+        block = values[truth == k].T
+        image = ax.imshow(block, extent=extent, aspect="auto", interpolation="none", **colors)
+    ax.set_xlim(lefts[0], lefts[-1] + widths[-1])
+    style.name_columns(ax, lefts + widths / 2, result.classes, room)
+    ax.spines[:].set_visible(False)
+    return image

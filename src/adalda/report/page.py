@@ -1,0 +1,49 @@
+"""The report: one HTML file with no script and nothing to fetch."""
+
+import os
+from collections.abc import Sequence
+from functools import partial
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from adalda.atomic import write_atomically
+from adalda.evaluation import Evaluation, tables
+from adalda.names import counted
+from adalda.report import data_plots, score_plots
+from adalda.report.methods import methods_paragraph
+from adalda.report.svg import draw
+
+
+def write_report(
+    result: Evaluation,
+    path: str | os.PathLike,
+    title: str = "Classification report",
+    notes: Sequence[str] = (),
+) -> None:
+    """Write the report, whole or not at all. `notes` say how the data was read."""
+    write_atomically(path, render_report(result, title, notes))
+
+
+def render_report(
+    result: Evaluation, title: str = "Classification report", notes: Sequence[str] = ()
+) -> str:
+    """Return the report as HTML."""
+    environment = Environment(
+        loader=PackageLoader(__package__, "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"counted": counted, "as": format}
+    return environment.get_template("report.html").render(
+        result=result,
+        title=title,
+        notes=notes,
+        verdict=result.verdict,
+        tables=tables.measured(result),
+        methods=methods_paragraph(result),
+        draw=partial(draw, result=result),
+        scores=score_plots,
+        data=data_plots,
+    )

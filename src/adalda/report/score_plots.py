@@ -1,0 +1,142 @@
+"""Plots of held-out predictions. No sample here was seen by the fit that scored it."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+from scipy.special import logit
+from sklearn.metrics import roc_curve
+
+from adalda.evaluation import Evaluation
+from adalda.report import style
+from adalda.report.labels import font, label, labels
+
+_SCORE_TICKS = {
+    0.001: "≤0.1%",
+    0.01: "1%",
+    0.1: "10%",
+    0.5: "50%",
+    0.9: "90%",
+    0.99: "99%",
+    0.999: "≥99.9%",
+}
+_MOST_CURVES = 16
+_MOST_NUMBERED_CLASSES = 16
+
+
+def plot_scores(result: Evaluation, ax: Axes | None = None) -> Axes:
+    """Plot each sample's held-out probability by class, with a cross if mostly misclassified."""
+    ax, held_out = style.axes(ax), result.held_out
+    means, two = held_out.probabilities.mean(axis=0), len(result.classes) == 2
+    shown = means[np.arange(len(means)), _positive(result) if two else held_out.truth]
+    scores = logit(np.clip(shown, min(_SCORE_TICKS), max(_SCORE_TICKS)))
+    style.strips(ax, scores, held_out.truth, result.classes, crossed=held_out.wrong > 0.5)
+    if two:
+        threshold = (result.operating_point and result.operating_point.threshold) or 0.5
+        ax.axvline(logit(np.clip(threshold, min(_SCORE_TICKS), max(_SCORE_TICKS))), **style.GUIDE)
+    ax.set_xticks(logit(list(_SCORE_TICKS)), list(_SCORE_TICKS.values()))
+    ax.set_xlim(-7.5, 7.5)
+    target = label(result.classes[_positive(result)]) if two else "the true class"
+    ax.set_xlabel(f"Held-out probability of {target}", **font())
+    return ax
+
+
+def plot_roc(result: Evaluation, ax: Axes | None = None) -> Axes:
+    """Plot the ROC curve of the positive class, or of each class against the rest."""
+    ax, held_out = style.axes(ax), result.held_out
+    drawn = [_positive(result)] if len(result.classes) == 2 else held_out.present.tolist()
+    curves: list[Line2D] = []
+    for k in drawn:
+        members = np.tile(held_out.truth == k, len(held_out.calls))
+        false, true, _ = roc_curve(members, held_out.evidence(k).ravel())
+        dashes = style.DASHES[len(curves) % len(style.DASHES)]
+        curves += ax.plot(false, true, color=style.color(k), linestyle=dashes, linewidth=1.6)
+    ax.plot([0, 1], [0, 1], **style.GUIDE)
+    if point := result.operating_point:
+        ax.plot(1 - point.specificity.value, point.sensitivity.value, "o", color=style.INK)
+    if len(drawn) <= _MOST_CURVES:
+        beside = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
+        place = beside if len(drawn) > 4 else {"loc": "lower right"}
+        legend = ax.legend(curves, ["-"] * len(curves), frameon=False, prop=font(), **place)
+        # Set afterwards, since a legend drops a label that starts with an underscore.
+        names = labels(result.classes)
+        for text, k in zip(legend.get_texts(), drawn, strict=True):
+            text.set_text(f"{names[k]} (AUC {held_out.class_auc(k):.2f})")
+    ax.set(xlabel="1 \N{MINUS SIGN} specificity", ylabel="Sensitivity")
+    _unit_square(ax)
+    return ax
+
+
+def plot_confusion(result: Evaluation, ax: Axes | None = None) -> Axes:
+    """Plot counts of true class by called class, shaded by their share of the true class."""
+    ax, counts = style.axes(ax), result.held_out.confusion()
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="none")
+    if len(counts) <= _MOST_NUMBERED_CLASSES:
+        for (row, column), count in np.ndenumerate(counts):
+            text = f"{count:,.{0 if count >= 100 else 1}f}".removesuffix(".0")
+            if len(counts) <= 4:
+                text += f"\n({shares[row, column]:.0%})"
+            if count or len(counts) <= 4:
+                ink = "white" if shares[row, column] > 0.6 else style.INK
+                ax.text(column, row, text, ha="center", va="center", color=ink)
+    style.name_rows(ax, result.classes)
+    style.name_columns(ax, range(len(counts)), result.classes, room=40)
+    ax.set(xlabel="Called class", ylabel="True class")
+    ax.spines[:].set_visible(False)
+    return ax
+
+
+def plot_calibration(result: Evaluation, ax: Axes | None = None) -> Axes:
+    """Plot how often predictions came true against their probability, with 95% intervals."""
+    ax, held_out = style.axes(ax), result.held_out
+    means = held_out.probabilities.mean(axis=0)
+    two = len(result.classes) == 2
+    target = np.full(len(means), _positive(result)) if two else means.argmax(axis=1)
+    stated, happened = means[np.arange(len(means)), target], held_out.truth == target
+    n_bins = int(np.clip(len(stated) // 15, 3, 10))
+    edges = np.quantile(stated.round(3), np.linspace(0, 1, n_bins + 1)[1:-1])
+    bins = np.searchsorted(edges, stated.round(3))
+    found = [(stated[bins == b].mean(), held_out.share(happened, bins == b)) for b in set(bins)]
+    x, y, low, high = np.array(sorted((p, e.value, e.low, e.high) for p, e in found)).T
+    ax.plot([0, 1], [0, 1], **style.GUIDE)
+    ax.vlines(x, low, high, color=style.color(0), alpha=0.35, linewidth=1.6)
+    ax.plot(x, y, "o-", color=style.color(0), markersize=4.5, linewidth=1.2)
+    name = label(result.classes[_positive(result)]) if two else "the likeliest class"
+    ax.set_xlabel(f"Held-out probability of {name}", **font())
+    ax.set_ylabel("Share that were of that class")
+    _unit_square(ax)
+    return ax
+
+
+def plot_error_by_size(result: Evaluation, ax: Axes | None = None) -> Axes:
+    """Plot the cross-validated error of the panel's first features, with 95% intervals."""
+    ax = style.axes(ax)
+    if not result.error_by_size:
+        return style.say_empty(ax, "No smaller panel was scored")
+    sizes = list(result.error_by_size)
+    value, low, high = np.array([(e.value, e.low, e.high) for e in result.error_by_size.values()]).T
+    ax.fill_between(sizes, low, high, color=style.color(0), alpha=0.15, linewidth=0)
+    ax.plot(sizes, value, "o-", color=style.color(0), markersize=4, linewidth=1.4)
+    chance = 1 - max(result.setting.class_sizes.values()) / result.setting.n_samples
+    ax.axhline(chance, **style.GUIDE)
+    ax.set(xscale="log", xlabel="Features in the panel, at most", ylabel="Cross-validated error")
+    ticks = [size for size in sizes if str(size).rstrip("0") in ("1", "2", "5")]
+    ax.set_xticks(ticks, map(str, ticks))
+    ax.minorticks_off()
+    ax.set_ylim(0, 1.08 * max(chance, high.max()))
+    ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5]))
+    style.in_percent(ax.yaxis)
+    return ax
+
+
+def _positive(result: Evaluation) -> int:
+    """The class that a two-class plot is about: the chosen one, or else the second."""
+    point = result.operating_point
+    return result.classes.index(point.positive) if point else 1
+
+
+def _unit_square(ax: Axes) -> None:
+    ticks = np.linspace(0, 1, 5)
+    ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xticks=ticks, yticks=ticks)
+    style.in_percent(ax.xaxis, ax.yaxis)
