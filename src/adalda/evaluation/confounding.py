@@ -1,6 +1,6 @@
 """Things other than the biology that differ between the classes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,6 +12,7 @@ from scipy.stats.contingency import expected_freq
 
 from adalda.evaluation.cohort import Cohort
 from adalda.evaluation.portrait import Portrait
+from adalda.prepare import Preparation
 
 Kind = Literal["total signal", "gaps", "covariate"]
 
@@ -19,6 +20,9 @@ Kind = Literal["total signal", "gaps", "covariate"]
 _SIGNIFICANT = 0.01
 _NOTABLE = 0.06
 _MOST_CODES = 12
+# A few true markers move a sample's total, or its share of gaps, by less than these.
+_LEAST_SHIFT = 0.15
+_LEAST_GAP_SHIFT = 0.005
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class Association:
         From the Kruskal-Wallis or the chi-squared test.
     suspect : bool
     adjusted : bool
-        Whether the preparation adjusts for this covariate.
+        Whether the preparation adjusts or normalises for it.
     """
 
     name: str
@@ -47,6 +51,11 @@ class Association:
     adjusted: bool = False
 
     def explain(self) -> str:
+        if self.kind == "total signal" and self.adjusted:
+            return (
+                "The total signal tracks the class even after normalisation. Either many features "
+                "truly differ, or some dilution or loading remains."
+            )
         if self.kind == "total signal":
             return (
                 "The total signal tracks the class. That may be dilution or loading rather than "
@@ -66,26 +75,35 @@ class Association:
 
 
 def find_associations(
-    portrait: Portrait, cohort: Cohort, adjusted: Sequence[str]
+    portrait: Portrait, cohort: Cohort, preparation: Preparation
 ) -> tuple[Association, ...]:
     """Test the total signal, the share of gaps and each covariate of the portrait's samples."""
     found = []
-    for name, kind, column in _candidates(portrait, cohort):
+    for name, kind, column, is_large in _candidates(portrait, cohort):
         if result := _test(column, kind == "covariate", portrait.truth, cohort.units):
             strength, p_value = result
             # A small study cannot reach significance, even where a batch is the class.
-            suspect = strength >= _NOTABLE and (p_value < _SIGNIFICANT or strength > 0.999)
-            is_adjusted = kind == "covariate" and name in adjusted
+            is_clear = p_value < _SIGNIFICANT or strength > 0.999
+            suspect = is_clear and is_large and strength >= _NOTABLE
+            is_adjusted = (kind == "covariate" and name in preparation.covariates) or (
+                kind == "total signal" and preparation.normalization is not None
+            )
             found.append(Association(name, kind, strength, p_value, suspect, is_adjusted))
     return tuple(sorted(found, key=lambda association: association.p_value))
 
 
-def _candidates(portrait: Portrait, cohort: Cohort) -> Iterator[tuple[str, Kind, NDArray]]:
-    # Samples that were centred one by one differ only by rounding.
-    yield "Total signal", "total signal", portrait.level.round(9)
-    yield "Share of missing values", "gaps", portrait.sample_gaps
+def _candidates(portrait: Portrait, cohort: Cohort) -> Iterator[tuple[str, Kind, NDArray, bool]]:
+    """Yield each thing to test, and whether its class means are far enough apart to matter."""
+
+    def shift(values: NDArray) -> float:
+        means = pd.Series(values).groupby(portrait.truth).mean()
+        return float(means.max() - means.min())
+
+    level, gaps = portrait.level, portrait.sample_gaps
+    yield "Total signal", "total signal", level, shift(level) > _LEAST_SHIFT * portrait.spread
+    yield "Share of missing values", "gaps", gaps, shift(gaps) > _LEAST_GAP_SHIFT
     for name, column in cohort.covariates.items():
-        yield name, "covariate", column.replace("", None).to_numpy()
+        yield name, "covariate", column.replace("", None).to_numpy(), True
 
 
 def _test(

@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from adalda.evaluation.cohort import Cohort
-from adalda.prepare import Preparer
+from adalda.prepare import Preparation, Preparer
 from adalda.rule import Model
 from adalda.workflow import Workflow
 
@@ -59,6 +59,10 @@ class Fit:
         support = getattr(self.classifier, "support_", None)
         return np.asarray(support, dtype=int) if hasattr(self.classifier, "rule_") else None
 
+    @property
+    def preparation(self) -> Preparation:
+        return self.preparer.preparation_ if self.preparer else Preparation()
+
     def prepare(self, cohort: Cohort, new_batch: str | None = None) -> Any:
         """Return the cohort's features as the classifier sees them.
 
@@ -82,7 +86,7 @@ class Fit:
         )
 
     def _with_known_levels(self, covariates: pd.DataFrame) -> pd.DataFrame:
-        adjustment = self.preparer and self.preparer.preparation_.adjustment
+        adjustment = self.preparation.adjustment
         shares: dict[str, dict[str, float]] = {}
         for term in adjustment.terms if adjustment else ():
             if term.level is not None:

@@ -47,6 +47,8 @@ class Portrait:
     truth : ndarray of int, shape (n,)
     level : ndarray of shape (n,)
         Each sample's total signal: its mean distance above the features' own means.
+    spread : float
+        The mean standard deviation of a feature.
     sample_gaps : ndarray of shape (n,)
     feature_gaps, feature_means : ndarray of shape (n_features,)
     gap_map : ndarray of bool, shape (n, m)
@@ -55,6 +57,7 @@ class Portrait:
 
     truth: NDArray
     level: NDArray
+    spread: float
     sample_gaps: NDArray
     feature_gaps: NDArray
     feature_means: NDArray
@@ -64,18 +67,22 @@ class Portrait:
     def of(cls, prepared: Any, truth: NDArray) -> Self:
         n, p = prepared.shape
         totals, seen = np.zeros(n), np.zeros(n)
-        means, gaps = [], []
+        means, gaps, spread = [], [], 0.0
         for block in column_blocks(prepared):
             means.append(column_means(block))
             gaps.append(np.isnan(block).mean(axis=0))
-            totals += np.nansum(block - means[-1], axis=1)
+            deviations = block - means[-1]
+            totals += np.nansum(deviations, axis=1)
+            spread += np.nansum(np.sqrt(column_means(deviations**2))) / p
             seen += (~np.isnan(block)).sum(axis=1)
         feature_gaps = np.concatenate(gaps)
-        spread = np.linspace(0, p - 1, min(p, _MAPPED_FEATURES)).round().astype(int)
-        mapped = np.argsort(feature_gaps, kind="stable")[spread]
+        evenly = np.linspace(0, p - 1, min(p, _MAPPED_FEATURES)).round().astype(int)
+        mapped = np.argsort(feature_gaps, kind="stable")[evenly]
+        level = totals / np.where(seen > 0, seen, np.nan)
         return cls(
             truth=truth,
-            level=totals / np.where(seen > 0, seen, np.nan),
+            level=np.where(np.abs(level) < 1e-6 * spread, 0, level),  # Rounding, if centred
+            spread=float(spread),
             sample_gaps=1 - seen / p,
             feature_gaps=feature_gaps,
             feature_means=np.concatenate(means),

@@ -68,7 +68,7 @@ class Setting:
             seed=plan.seed,
             classifier=type(final.classifier).__name__,
             parameters={name: str(value) for name, value in parameters.items()},
-            preparation=final.preparer.preparation_.describe() if final.preparer else "as given",
+            preparation=final.preparation.describe(),
             ignored_features=tuple(map(cohort.feature_name, ignored)),
         )
 

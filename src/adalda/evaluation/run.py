@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from adalda.evaluation.clinical import ClinicalComparison
 from adalda.evaluation.cohort import Cohort
 from adalda.evaluation.confounding import find_associations
-from adalda.evaluation.fitting import Fit, adjusted_for
+from adalda.evaluation.fitting import Fit
 from adalda.evaluation.heldout import HeldOut
 from adalda.evaluation.intervals import Estimate
 from adalda.evaluation.panel import Panel
@@ -142,7 +142,7 @@ def evaluate(
         operating_point=goal.measure(held_out, threshold) if goal else None,
         clinical=ClinicalComparison.of(clinical, trials, scored, cohort) if clinical else None,
         permutation=permutation,
-        associations=find_associations(portrait, shown, adjusted_for(plan.estimator)),
+        associations=find_associations(portrait, shown, final.preparation),
         copies=tuple(tuple(cohort.sample_names[copy].tolist()) for copy in plan.copies),
         far_outside=far_outside,
         portrait=portrait,

@@ -62,7 +62,7 @@ def _explanation(result: "Evaluation", beats_chance: bool) -> Iterator[str]:
     yield (
         f"On new samples like these, expect an error between {error.low:.0%} and "
         f"{error.high:.0%}; the best estimate is {error.value:.0%}. Calling every sample "
-        f"{commonest!r} would give {held_out.chance()['error']:.0%}. The AUC is "
+        f"{commonest!r} would give an error of {held_out.chance()['error']:.0%}. The AUC is "
         f"{result.auc:.2f}, where chance is 0.5."
     )
     if test := result.permutation:
@@ -70,7 +70,7 @@ def _explanation(result: "Evaluation", beats_chance: bool) -> Iterator[str]:
         yield f"Against {shuffles} of the labels, p = {test.p_value:.2g}."
     if clinical := result.clinical:
         adds = "adds to" if clinical.gain.low > 0 else "is not shown to add to"
-        yield f"The panel {adds} what {listing(clinical.variables)} can tell alone."
+        yield f"The panel {adds} the clinical variables ({', '.join(clinical.variables)})."
     if result.panel and not result.panel.features:
         yield "No feature was selected, so the model gives every sample the priors."
     elif not beats_chance:

@@ -3,9 +3,8 @@
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap
+from matplotlib.colors import LinearSegmentedColormap, ListedColormap
 from matplotlib.image import AxesImage
 from numpy.typing import NDArray
 
@@ -30,7 +29,7 @@ def plot_panel(result: Evaluation, ax: Axes | None = None, most: int = 20) -> Ax
     bars = ax.barh(range(len(features)), [feature.effect for feature in features], color=colors)
     notes = [f"{label(f.favours)}, {f.frequency:.0%} of folds" for f in features]
     ax.bar_label(bars, notes, padding=4, color=style.MUTED, fontsize="small", **font())
-    style.name_rows(ax, [_full_name(feature) for feature in features], width=36)
+    style.name_rows(ax, [_full_name(feature) for feature in features])
     ax.set_xlabel("Weight (log-odds per standard deviation)")
     ax.margins(x=0.45)
     return ax
@@ -43,12 +42,11 @@ def plot_heat_map(result: Evaluation, ax: Axes | None = None, most: int = HEAT_M
         return style.say_empty(ax, _NO_PANEL)
     features = panel.features[:most]
     order = np.argsort([result.classes.index(f.higher_in) for f in features], kind="stable")
-    colors = colormaps["RdBu_r"].with_extremes(bad="#8c8c8c")
+    colors = LinearSegmentedColormap.from_list("", style.LOW_TO_HIGH).with_extremes(bad=style.GAP)
     image = _by_class(ax, result, panel.values[:, order], cmap=colors, vmin=-3, vmax=3)
-    style.name_rows(ax, [_full_name(features[j]) for j in order], width=36)
+    style.name_rows(ax, [_full_name(features[j]) for j in order])
     key = ax.inset_axes((1.02, 0, 0.02, 1))
-    ticks = [-3, 0, 3]
-    bar = ax.figure.colorbar(image, cax=key, ticks=ticks, label="z-score")
+    bar = ax.figure.colorbar(image, cax=key, ticks=[-3, 0, 3], label="z-score")
     bar.ax.spines[:].set_visible(False)
     return ax
 
@@ -60,7 +58,7 @@ def plot_gaps(result: Evaluation, ax: Axes | None = None) -> Axes:
         return style.say_empty(ax, _NO_GAPS)
     colors = ListedColormap(["#eef1f4", style.INK])
     _by_class(ax, result, portrait.gap_map[:, ::-1], room=44, cmap=colors, vmin=0, vmax=1)
-    ax.set(yticks=[], ylabel="Features, the most complete at the bottom")
+    ax.set(yticks=[], ylabel="Features, by share missing")
     return ax
 
 
@@ -73,8 +71,11 @@ def plot_gaps_by_level(result: Evaluation, ax: Axes | None = None) -> Axes:
     order = seen[np.argsort(portrait.feature_means[seen])]
     means, gaps = portrait.feature_means[order], portrait.feature_gaps[order]
     thin = slice(None, None, 1 + len(order) // _MOST_DOTS)
-    ax.scatter(means[thin], gaps[thin], 6, style.color(0), alpha=0.3, linewidths=0, rasterized=True)
-    bins = np.array_split(np.arange(len(order)), np.clip(len(order) // 15, 1, 15))
+    size = np.clip(3000 / len(order), 4, 18)
+    ax.scatter(
+        means[thin], gaps[thin], size, style.color(0), alpha=0.4, linewidths=0, rasterized=True
+    )
+    bins = np.array_split(np.arange(len(order)), min(len(order), np.clip(len(order) // 15, 2, 15)))
     ax.plot([np.median(means[b]) for b in bins], [gaps[b].mean() for b in bins], color=style.INK)
     ax.set(xlabel="Mean of the feature, as prepared", ylabel="Share missing", ylim=(-0.02, 1.02))
     style.in_percent(ax.yaxis)
@@ -84,7 +85,7 @@ def plot_gaps_by_level(result: Evaluation, ax: Axes | None = None) -> Axes:
 def plot_total_signal(result: Evaluation, ax: Axes | None = None) -> Axes:
     """Plot each sample's mean over all features by class, which shows dilution or loading."""
     ax, portrait = style.axes(ax), result.portrait
-    style.strips(ax, portrait.level.round(9), portrait.truth, result.classes)
+    style.strips(ax, portrait.level, portrait.truth, result.classes)
     ax.axvline(0, **style.GUIDE)
     ax.set_xlabel("Total signal, relative to the average sample")
     return ax
@@ -95,7 +96,7 @@ def _full_name(feature: PanelFeature) -> str:
 
 
 def _by_class(
-    ax: Axes, result: Evaluation, values: NDArray, room: int = 70, **colors: Any
+    ax: Axes, result: Evaluation, values: NDArray, room: int = 90, **colors: Any
 ) -> AxesImage:
     """Draw a block of columns for each class. A small class is widened, to fit its name."""
     truth, n_classes = result.portrait.truth, len(result.classes)

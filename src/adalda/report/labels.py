@@ -1,5 +1,6 @@
 """Users' names as plot text: literal, short enough to fit, and in a font that has their script."""
 
+import textwrap
 import unicodedata
 from collections.abc import Iterable
 from functools import cache
@@ -15,18 +16,23 @@ _WIDER_FONTS = (
 )
 
 
-def label(name: str, width: int = 24) -> str:
-    """Return a name that Matplotlib draws as it is, without its middle if it is too wide."""
+def label(name: str, width: int = 24, wrap: bool = False) -> str:
+    """Return a name that Matplotlib draws as it is, without its middle if it is too wide.
+
+    With `wrap`, its lines are about half of that width.
+    """
     text = " ".join("".join(c if c.isprintable() else " " for c in name).split())
     if _fitting(text, width) < len(text):
         head, tail = _fitting(text, width * 3 // 5), _fitting(text[::-1], width * 2 // 5 - 1)
         text = f"{text[:head].rstrip()}…{text[len(text) - tail :].lstrip()}"
+    if wrap:
+        text = textwrap.fill(text, max(1, _fitting(text, width // 2 + 2)), break_on_hyphens=False)
     return text.replace("$", r"\$")
 
 
-def labels(names: Iterable[str], width: int = 24) -> list[str]:
+def labels(names: Iterable[str], width: int = 24, wrap: bool = False) -> list[str]:
     """Return `label` of each name. If that makes two alike, all are numbered."""
-    texts = [label(name, width) for name in names]
+    texts = [label(name, width, wrap) for name in names]
     alike = len(set(texts)) < len(texts)
     return [f"{number}. {text}" for number, text in enumerate(texts, 1)] if alike else texts
 

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from adalda.atomic import write_atomically
 from adalda.evaluation import Evaluation, tables
-from adalda.names import counted
+from adalda.names import counted, listing
 from adalda.report import data_plots, score_plots
 from adalda.report.methods import methods_paragraph
 from adalda.report.svg import draw
@@ -35,7 +35,7 @@ def render_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"counted": counted, "as": format}
+    environment.filters |= {"counted": counted, "listing": listing, "as": format}
     return environment.get_template("report.html").render(
         result=result,
         title=title,

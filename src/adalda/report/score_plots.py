@@ -11,15 +11,8 @@ from adalda.evaluation import Evaluation
 from adalda.report import style
 from adalda.report.labels import font, label, labels
 
-_SCORE_TICKS = {
-    0.001: "≤0.1%",
-    0.01: "1%",
-    0.1: "10%",
-    0.5: "50%",
-    0.9: "90%",
-    0.99: "99%",
-    0.999: "≥99.9%",
-}
+_SCORE_TICKS = (0.01, 0.1, 0.5, 0.9, 0.99)
+_SCORE_RANGE = (0.001, 0.999)
 _MOST_CURVES = 16
 _MOST_NUMBERED_CLASSES = 16
 
@@ -29,12 +22,12 @@ def plot_scores(result: Evaluation, ax: Axes | None = None) -> Axes:
     ax, held_out = style.axes(ax), result.held_out
     means, two = held_out.probabilities.mean(axis=0), len(result.classes) == 2
     shown = means[np.arange(len(means)), _positive(result) if two else held_out.truth]
-    scores = logit(np.clip(shown, min(_SCORE_TICKS), max(_SCORE_TICKS)))
+    scores = logit(np.clip(shown, *_SCORE_RANGE))
     style.strips(ax, scores, held_out.truth, result.classes, crossed=held_out.wrong > 0.5)
     if two:
         threshold = (result.operating_point and result.operating_point.threshold) or 0.5
-        ax.axvline(logit(np.clip(threshold, min(_SCORE_TICKS), max(_SCORE_TICKS))), **style.GUIDE)
-    ax.set_xticks(logit(list(_SCORE_TICKS)), list(_SCORE_TICKS.values()))
+        ax.axvline(logit(np.clip(threshold, *_SCORE_RANGE)), **style.GUIDE)
+    ax.set_xticks(logit(_SCORE_TICKS), [f"{tick:.0%}" for tick in _SCORE_TICKS])
     ax.set_xlim(-7.5, 7.5)
     target = label(result.classes[_positive(result)]) if two else "the true class"
     ax.set_xlabel(f"Held-out probability of {target}", **font())
@@ -55,7 +48,7 @@ def plot_roc(result: Evaluation, ax: Axes | None = None) -> Axes:
     if point := result.operating_point:
         ax.plot(1 - point.specificity.value, point.sensitivity.value, "o", color=style.INK)
     if len(drawn) <= _MOST_CURVES:
-        beside = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
+        beside = {"loc": "center left", "bbox_to_anchor": (1.04, 0.5), "handlelength": 3.5}
         place = beside if len(drawn) > 4 else {"loc": "lower right"}
         legend = ax.legend(curves, ["-"] * len(curves), frameon=False, prop=font(), **place)
         # Set afterwards, since a legend drops a label that starts with an underscore.
@@ -64,6 +57,8 @@ def plot_roc(result: Evaluation, ax: Axes | None = None) -> Axes:
             text.set_text(f"{names[k]} (AUC {held_out.class_auc(k):.2f})")
     ax.set(xlabel="1 \N{MINUS SIGN} specificity", ylabel="Sensitivity")
     _unit_square(ax)
+    if len(drawn) > 4:
+        ax.set_box_aspect(1)
     return ax
 
 
@@ -80,8 +75,8 @@ def plot_confusion(result: Evaluation, ax: Axes | None = None) -> Axes:
             if count or len(counts) <= 4:
                 ink = "white" if shares[row, column] > 0.6 else style.INK
                 ax.text(column, row, text, ha="center", va="center", color=ink)
-    style.name_rows(ax, result.classes)
-    style.name_columns(ax, range(len(counts)), result.classes, room=40)
+    style.name_rows(ax, result.classes, wrap=len(counts) <= 4)
+    style.name_columns(ax, range(len(counts)), result.classes, room=44 if len(counts) <= 4 else 100)
     ax.set(xlabel="Called class", ylabel="True class")
     ax.spines[:].set_visible(False)
     return ax
@@ -121,7 +116,8 @@ def plot_error_by_size(result: Evaluation, ax: Axes | None = None) -> Axes:
     chance = 1 - max(result.setting.class_sizes.values()) / result.setting.n_samples
     ax.axhline(chance, **style.GUIDE)
     ax.set(xscale="log", xlabel="Features in the panel, at most", ylabel="Cross-validated error")
-    ticks = [size for size in sizes if str(size).rstrip("0") in ("1", "2", "5")]
+    round_sizes = (size for size in sizes if str(size).rstrip("0") in ("1", "2", "5"))
+    ticks = [*(size for size in round_sizes if 1.5 * size <= sizes[-1]), sizes[-1]]
     ax.set_xticks(ticks, map(str, ticks))
     ax.minorticks_off()
     ax.set_ylim(0, 1.08 * max(chance, high.max()))
