@@ -1,11 +1,15 @@
 """Names of features, samples and columns: keeping them apart, finding them, listing them."""
 
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
 
+_Form = Callable[[str], str]
+
 REPEAT_MARK = "#"
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
 _NOT_IN_R = re.compile(r"[^\w.]")
 _R_START = re.compile(r"[^\W\d_]|\.(?!\d)")
 
@@ -28,6 +32,8 @@ def distinct(names: Iterable[object]) -> tuple[str, ...]:
 
 def folded(name: str) -> str:
     """Return the form in which names that differ only in case or spacing are equal."""
+    if not name.isascii():
+        name = _INVISIBLE.sub("", unicodedata.normalize("NFKC", name))
     return " ".join(name.split()).casefold()
 
 
@@ -70,7 +76,8 @@ def match(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
     """
     exact = {name: position for position, name in enumerate(names)}
     found = [exact.get(name, -1) for name in wanted]
-    for ours, theirs in [(folded, folded), (_as_in_r, str), (str, _as_in_r)]:
+    forms: list[tuple[_Form, _Form]] = [(folded, folded), (_as_in_r, str), (str, _as_in_r)]
+    for ours, theirs in forms:
         if -1 not in found:
             break
         taken = set(found)

@@ -16,6 +16,7 @@ from adalda.cli.arguments import check_files
 from adalda.cli.console import note, warn
 
 COMMANDS = (
+    "demo",
     "fit",
     "predict",
     "evaluate",

@@ -1,5 +1,6 @@
 """Results go to standard output or a file. Notes and warnings go to standard error."""
 
+import io
 import re
 import sys
 from collections.abc import Iterable, Sequence
@@ -21,8 +22,9 @@ def warn(text: str) -> None:
 def deliver(text: str, path: str | None) -> None:
     """Write a result to the named file, whole or not at all, or else to standard output."""
     if path is None:
-        sys.stdout.flush()
-        sys.stdout.buffer.write(text.encode())
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")  # As in a file, whatever the locale.
+        sys.stdout.write(text)
     else:
         write_atomically(path, text)
         note(f"Wrote {path}.")

@@ -9,6 +9,7 @@ from adalda.cli.console import deliver, note, print_table
 
 if TYPE_CHECKING:
     from adalda.io import Study
+    from adalda.rule import Model
     from adalda.workflow import Workflow
 
 
@@ -27,6 +28,19 @@ def run(args: argparse.Namespace) -> None:
     from adalda.io import format_csv
     from adalda.rule.panel import panel_table
 
+    study, model = fit_and_save(args)
+    if not args.output:
+        note("Add -o MODEL to save the model.")
+    header, rows = panel_table(model)
+    if args.panel:
+        deliver(format_csv(header, rows), args.panel)
+    if rows:
+        print_table(header, rows)
+    if args.report:
+        evaluating.report_on_fit(args, study)
+
+
+def fit_and_save(args: argparse.Namespace) -> tuple["Study", "Model"]:
     evaluating.check_options(args, evaluates=args.report is not None)
     with modelling.cluster(args):
         study = reading.read_study(args)
@@ -40,14 +54,8 @@ def run(args: argparse.Namespace) -> None:
     model = evaluating.with_threshold(model, args, study)
     if args.output:
         model.save(args.output)
-    header, rows = panel_table(model)
-    if args.panel:
-        deliver(format_csv(header, rows), args.panel)
-    note(f"Wrote {args.output}." if args.output else "Add -o MODEL to save the model.")
-    if rows:
-        print_table(header, rows)
-    if args.report:
-        evaluating.report_on_fit(args, study)
+        note(f"Wrote {args.output}.")
+    return study, model
 
 
 def _describe(workflow: "Workflow", study: "Study") -> None:

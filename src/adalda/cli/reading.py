@@ -78,12 +78,14 @@ def read_table(args: argparse.Namespace, **overrides: Any) -> "Table":
 def read_study(args: argparse.Namespace, **overrides: Any) -> "Study":
     """Read the study, and say what was read. `overrides` are arguments of `io.read_study`."""
     from adalda import io
+    from adalda.cli.leaks import warn_of_leaks
 
     options = _options(args, ("label", *_LAYOUT, *_STUDY))
     if args.features:
         options["features"] = io.read_names(args.features)
     study = io.read_study(**options | overrides)
     note(study.summary())
+    warn_of_leaks(study, options["columns"])
     return study
 
 

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from adalda.io.annotations import annotated
@@ -13,18 +12,16 @@ from adalda.io.formats.gct import CLS_START, GCT_START, read_cls, read_gct
 from adalda.io.formats.geo import GEO_START, geo_columns, read_geo
 from adalda.io.formats.maxquant import is_maxquant, read_maxquant
 from adalda.io.formats.parquet import read_parquet
-from adalda.io.grid import Grid
-from adalda.io.header import split_header, without_blanks
+from adalda.io.formats.plain import read_plain
 from adalda.io.layout import Layout
-from adalda.io.numbers import as_numbers
+from adalda.io.numbers import BREAK
 from adalda.io.roles import interpret
 from adalda.io.rows import Rows, split_text
 from adalda.io.sheet import Sheet
 from adalda.io.source import ZIP, decode, read_bytes
 from adalda.io.table import Table
-from adalda.io.vocabulary import IDS
 from adalda.io.writing import unguarded
-from adalda.names import counted, distinct, folded, locate
+from adalda.names import distinct, folded, locate
 
 FORMATS = ("text", "excel", "parquet", "gct", "geo", "maxquant", "anndata", "zarr", "npy")
 _MAGIC = {b"PAR1": "parquet", b"\x89HDF": "anndata", b"\x93NUM": "npy"}
@@ -53,7 +50,7 @@ def read_data(path: str | os.PathLike, layout: Layout, sheet: Sheet | None) -> T
 
 
 def read_sheet(path: str | os.PathLike, layout: Layout, *, pad: bool = False) -> Sheet:
-    """Read a sample sheet or a table of annotations. Only the layout's names apply to it."""
+    """Read a sample sheet or a table of annotations. The layout's names and encoding apply."""
     source = str(path)
     if _sniff(path) == "parquet":
         grid = read_parquet(path)
@@ -64,7 +61,7 @@ def read_sheet(path: str | os.PathLike, layout: Layout, *, pad: bool = False) ->
         worksheets = read_workbook(data, source)
         labelled = _with_label(list(_readable_sheets(worksheets, layout)), layout)
         return labelled or Sheet.from_rows(worksheets[0], layout.descriptive)
-    text = decode(data, source, None)
+    text = decode(data, source, layout.encoding)
     if CLS_START.match(text):
         return read_cls(text, source)
     if GEO_START.match(text):
@@ -127,28 +124,9 @@ def _from_rows(rows: Rows, kind: str | None, layout: Layout, sheet: Sheet | None
         known = {"gct": GCT_START.match(start), "geo": GEO_START.match(start)}
         kind = next((name for name, found in known.items() if found), None)
         kind = kind or ("maxquant" if is_maxquant(rows) else "text")
-    if kind != "text":
-        return {"gct": read_gct, "geo": read_geo, "maxquant": read_maxquant}[kind](rows, layout)
-
-    likely = layout.descriptive | set(map(folded, (layout.expected or ())[:300]))
-    header, body = split_header(rows, layout.header_line, likely)
-    filled = without_blanks(body)
-    # Where samples have no IDs, an empty row is a sample, and holds the place of the next.
-    anonymous = layout.expected and all(name and name not in IDS for name in header[:20])
-    if not anonymous or as_numbers(filled.cells(0))[1].any() or header[0] not in layout.expected:
-        body = filled
-    grid = Grid.parse(header, body, layout)
-    above = (
-        sum(
-            line < body.lines[0]
-            for line in without_blanks(rows.take(range(min(200, len(rows))))).lines
-        )
-        - 1
-    )
-    if above > 0:
-        skipped = f"Skipped {counted(above, 'line')} above the table (--header-line)."
-        grid = replace(grid, notes=(skipped, *grid.notes))
-    return interpret(grid, layout, sheet)
+    if kind == "text":
+        return read_plain(rows, layout, sheet)
+    return {"gct": read_gct, "geo": read_geo, "maxquant": read_maxquant}[kind](rows, layout)
 
 
 def _readable_sheets(worksheets: list[Rows], layout: Layout) -> Iterator[Sheet]:
@@ -164,6 +142,6 @@ def _with_label(sheets: list[Sheet], layout: Layout) -> Sheet | None:
 
 def _mentions(rows: Rows, name: str) -> bool:
     """Whether a cell in the first rows, or at the start of any row, holds the name."""
-    starts = (row[:200].split("\x1f")[:3] for row in rows.joined)
+    starts = (row[:200].split(BREAK)[:3] for row in rows.joined)
     cells = (rows.cells(i) for i in range(min(10, len(rows))))
     return any(folded(name) in map(folded, row) for part in (cells, starts) for row in part)

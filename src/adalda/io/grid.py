@@ -9,12 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adalda.io.layout import Layout
-from adalda.io.numbers import BREAK, Notation, is_number
+from adalda.io.numbers import Notation, doubtful_cell, is_number
 from adalda.io.rows import Rows, spread
 from adalda.names import distinct, match
-
-# Squares and sums of anything smaller stay finite.
-_LARGEST = 1e150
+from adalda.prepare.matrix import LARGEST
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,23 +41,25 @@ class Grid:
 
     @classmethod
     def parse(cls, header: list[str], body: Rows, layout: Layout) -> Self:
-        if layout.decimal:
-            notation = Notation(layout.decimal, True, tuple(layout.gaps))
-        else:
-            notation = Notation.of(_telling_cells(body), body.separator, layout.gaps)
+        def place(i: int, j: int) -> str:
+            return f"{body.place(i)}, column {header[j] or j + 1!r}"
+
+        notation, notes = Notation(layout.decimal or ".", True, tuple(layout.gaps)), []
+        if not layout.decimal:
+            # The first column is left out, since an ID may look like 1.5.
+            columns = spread(range(len(header) > 1, len(header)), 100)
+            rows = spread(range(len(body)), 3000 // len(columns))
+            sample = body.text(rows, columns)
+            if at := doubtful_cell(sample, body.separator):
+                raise ValueError(
+                    f"{place(rows[at[0]], columns[at[1]])}: the mark in {sample[at]!r} may be "
+                    "decimal or may group thousands. Name the decimal mark with --decimal."
+                )
+            notation = Notation.of(sample.flat, layout.gaps)
+            if notation.decimal == ",":
+                notes.append("Numbers have a decimal comma (--decimal).")
         numbers, is_word = notation.parse(body.joined, len(header))
-        commas = notation.decimal == "," and any(
-            "," in row.partition(BREAK)[2] for row in spread(body.joined, 300)
-        )
-        return cls(
-            header,
-            numbers,
-            is_word,
-            text=body.text,
-            place=lambda i, j: f"{body.place(i)}, column {header[j] or j + 1!r}",
-            source=body.source,
-            notes=("Numbers have a decimal comma (--decimal).",) if commas else (),
-        )
+        return cls(header, numbers, is_word, body.text, place, body.source, tuple(notes))
 
     @property
     def n_rows(self) -> int:
@@ -76,9 +76,10 @@ class Grid:
         counted = has_number.any(axis=1) | (not has_number.any())
         return self.is_word[counted].sum(axis=0) > has_number.sum(axis=0)
 
-    def faults(self, rows: NDArray, columns: NDArray) -> None:
+    def check(self, rows: NDArray, columns: NDArray) -> None:
         """Raise a ValueError for the first of these cells that is neither a number nor a gap."""
-        wrong = self.is_word | (self.numbers > _LARGEST) | (self.numbers < -_LARGEST)
+        limit = min(LARGEST, float(np.finfo(self.numbers.dtype).max))
+        wrong = self.is_word | (self.numbers > limit) | (self.numbers < -limit)
         wrong &= rows[:, None]
         wrong &= columns
         if not wrong.any():
@@ -103,13 +104,3 @@ def used_features(names: Sequence[str], layout: Layout) -> NDArray:
     if layout.expected is None:
         return ~np.array(layout.excludes(names), dtype=bool)
     return np.isin(np.arange(len(names)), match(layout.expected, distinct(names)))
-
-
-def _telling_cells(body: Rows) -> list[str]:
-    """Return a few thousand cells, from the middle and end of rows too: IDs may look like 1.5."""
-    rows = [row.split(BREAK) for row in spread(body.joined, 300 if _is_narrow(body) else 30)]
-    return [cell for cells in rows for cell in spread(cells[len(cells) > 1 :], 100)]
-
-
-def _is_narrow(body: Rows) -> bool:
-    return len(body.joined[0]) < 2000

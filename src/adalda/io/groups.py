@@ -1,7 +1,6 @@
 """Which samples come from one subject, and so must stay in one fold."""
 
 import re
-from collections import defaultdict
 from typing import Literal
 
 import numpy as np
@@ -10,20 +9,18 @@ from numpy.typing import NDArray
 from adalda.io.table import Table
 from adalda.io.vocabulary import SUBJECTS
 from adalda.names import counted, listing
-from adalda.prepare.matrix import is_lazy, is_sparse
+from adalda.prepare.copies import find_copies
+from adalda.prepare.matrix import is_lazy
 
 # With fewer subjects in a class, grouped folds are the user's choice to make.
 _FEWEST_SUBJECTS = 3
-# Rows with fewer distinct values can be equal by chance.
-_FEWEST_VALUES = 5
-_GLIMPSE = 256
 
 
 def find_groups(
     table: Table, y: NDArray, column: str | Literal[False] | None, pattern: str | None
 ) -> tuple[NDArray | None, list[str]]:
     """Return each sample's group, or None if all are independent, and notes."""
-    copies, notes = _exact_copies(table.values), []
+    copies, notes = [] if is_lazy(table.values) else find_copies(table.values), []
     if copies:
         pairs = (" = ".join(table.samples[i] for i in rows) for rows in copies)
         notes.append(f"Samples with exactly the same values: {listing(pairs)}.")
@@ -77,27 +74,3 @@ def _parts(cells: NDArray, pattern: str) -> NDArray:
     if lost := [cell for cell, part in zip(cells, parts, strict=True) if not part]:
         raise ValueError(f"--group-pattern {pattern!r} finds nothing in {listing(lost)}.")
     return np.array(parts, dtype=object)
-
-
-def _exact_copies(X: NDArray) -> list[list[int]]:
-    """Return the sets of rows that are equal. A few columns rule out nearly all the others."""
-    if is_lazy(X):
-        return []
-    if is_sparse(X):
-        ends = X.indptr  # type: ignore[attr-defined]
-        indices = X.indices  # type: ignore[attr-defined]
-
-        def parts(i: int) -> tuple[NDArray, ...]:
-            return np.asarray(X.data)[ends[i] : ends[i + 1]], indices[ends[i] : ends[i + 1]]
-    else:
-
-        def parts(i: int) -> tuple[NDArray, ...]:
-            return (X[i],)
-
-    sets = [list(range(X.shape[0]))]
-    for most in (_GLIMPSE, X.shape[1]):
-        alike = defaultdict(list)
-        for i in (i for rows in sets for i in rows):
-            alike[hash(b"".join(part[:most].tobytes() for part in parts(i)))].append(i)
-        sets = [rows for rows in alike.values() if len(rows) > 1]
-    return [rows for rows in sets if len(np.unique(parts(rows[0])[0])) >= _FEWEST_VALUES]

@@ -10,20 +10,20 @@ from numpy.typing import NDArray
 from adalda.io.table import Table
 from adalda.io.vocabulary import QUALITY_CONTROLS, SAMPLE_TYPES
 from adalda.names import counted, folded, listing, locate
+from adalda.prepare.matrix import map_parts
 
 MAX_CLASSES = 200
 _MISSING = {"na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "?", "."}
 _DOUBTFUL = {"none", "unknown", "missing", "undetermined", "not available", "nd", "-", "--"}
-_WHOLE = re.compile(r"(?<=\d)[.,]0+$")
+_IDLE_ENDING = re.compile(r"(?<=\d)[.,]0+$|(?<=\w)\.$")
 
 
 def assign_classes(
     table: Table, label: str, classes: Sequence[str] | None, exact: bool
 ) -> tuple[Table, NDArray]:
     """Return the table of the samples that have a class, and their classes."""
-    labels, notes = table.column(label), []
-    if not exact:
-        labels, notes = _merge_spellings(labels)
+    typed = table.column(label)
+    labels, notes = (typed, []) if exact else _merge_spellings(typed)
     present = sorted(set(labels) - {""})
     aside = {"with no label": labels == ""}
     if classes is not None:
@@ -40,8 +40,9 @@ def assign_classes(
             real -= set(missing)
         if doubtful := sorted(name for name in real if folded(name) in _MISSING | _DOUBTFUL):
             notes.append(f"Read {listing(doubtful)} as a class, not as missing (--classes).")
-    if isinstance(table.values, np.ndarray) and not isinstance(table.values, np.memmap):
-        aside["with no values"] = np.isnan(table.values).all(axis=1)
+    if isinstance(table.values, np.ndarray):
+        blanks = map_parts(lambda part: np.isnan(part).all(axis=1), table.values)
+        aside["with no values"] = np.concatenate(blanks)
 
     kept = np.ones(len(labels), dtype=bool)
     for reason, rows in aside.items():
@@ -59,11 +60,11 @@ def _among(labels: NDArray, names: Sequence[str]) -> NDArray:
 
 
 def _merge_spellings(labels: NDArray) -> tuple[NDArray, list[str]]:
-    """Give labels that differ only in case, spacing or a last ".0" their commonest spelling."""
+    """Give labels that differ only in case, spacing or a last "." or ".0" one spelling."""
     counts = Counter(labels)
     spellings = defaultdict(list)
     for name in sorted(counts, key=lambda name: (-counts[name], name)):
-        spellings[_WHOLE.sub("", folded(name))].append(name)
+        spellings[_IDLE_ENDING.sub("", folded(name))].append(name)
     usual = {name: names[0] for names in spellings.values() for name in names}
     notes = [
         f"Read {listing(names[1:])} as {names[0]!r} (--exact-labels)."

@@ -30,6 +30,8 @@ _SHOWS = {
     ".": re.compile(r"[+-]?([\d, ']*\.\d+([eE][+-]?\d+)?|\d{1,3}(,\d{3}){2,})"),
     ",": re.compile(r"[+-]?([\d. '\xa0\u202f]*,\d+([eE][+-]?\d+)?|\d{1,3}(\.\d{3}){2,})"),
 }
+_HUNDREDS = re.compile(r"[+-]?[1-9]\d\d")
+_FEWEST_FOR_A_HABIT = 5
 _BLOCK_CELLS = 50_000
 
 
@@ -51,21 +53,17 @@ class Notation:
     gaps: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, cells: Iterable[str], separator: str = "", gaps: Sequence[str] = ()) -> Self:
-        """Judge by these cells. Where 1,234 could be either, it will count as a word."""
+    def of(cls, cells: Iterable[str], gaps: Sequence[str] = ()) -> Self:
+        """Judge by these cells. If all marks are as in 1,234, they count as decimal."""
         numbers = [cell for cell in map(str.strip, cells) if is_number(cell)]
-        telling = [cell for cell in numbers if not _EITHER_MARK.fullmatch(cell)]
-        points, commas = (sum(bool(_SHOWS[mark].fullmatch(c)) for c in telling) for mark in ".,")
-        decimal = "," if commas > points else "."
-        if not (points or commas):
-            # Whole numbers beside 1,234 may be counts. With few of them, the mark is decimal.
-            mostly_marked = len(telling) < len(numbers) / 2
-            has_commas = any("," in cell for cell in numbers)
-            if has_commas:
-                decimal = "," if mostly_marked and separator != "," else "."
-            else:
-                decimal = "," if not mostly_marked and separator == ";" else "."
-        return cls(decimal, any(map(_SURELY_GROUPED.fullmatch, telling)), tuple(gaps))
+        either = [cell for cell in numbers if _EITHER_MARK.fullmatch(cell)]
+        votes = _votes(numbers)
+        if not any(votes.values()):
+            votes = {mark: sum(mark in cell for cell in either) for mark in votes}
+        decimal = max(votes, key=votes.__getitem__)
+        habitual = sum(decimal not in cell for cell in either) >= _FEWEST_FOR_A_HABIT
+        grouped = habitual or any(map(_SURELY_GROUPED.fullmatch, numbers))
+        return cls(decimal, grouped, tuple(gaps))
 
     def parse(self, rows: Sequence[str], width: int) -> tuple[NDArray, NDArray]:
         """Return the numbers in these joined rows, NaN elsewhere, and which cells hold words."""
@@ -107,10 +105,33 @@ def as_numbers(cells: Iterable[str]) -> tuple[NDArray, NDArray]:
     return numbers[:, 0], is_word[:, 0]
 
 
+def doubtful_cell(cells: NDArray, separator: str) -> tuple[int, int] | None:
+    """Return the place of a cell like 1,234, if the others leave open what its mark means.
+
+    The mark may group digits if whole hundreds stand in the same column.
+    """
+    if any(_votes(cells.ravel().tolist()).values()):
+        return None
+    for j, column in enumerate(cells.T):
+        either = [i for i, cell in enumerate(column) if _EITHER_MARK.fullmatch(cell)]
+        if either and "," in column[either[0]] and separator == ",":
+            return either[0], j
+        is_usual = either and "." in column[either[0]] and separator in (",", "")
+        if either and not is_usual and any(map(_HUNDREDS.fullmatch, column)):
+            return either[0], j
+    return None
+
+
 def is_number(cell: str) -> bool:
     """Whether the cell is a number under either decimal mark."""
     cell = cell.strip()
     return cell.lstrip("+-").isdecimal() or any(form.fullmatch(cell) for form in _SHOWS.values())
+
+
+def _votes(cells: list[str]) -> dict[str, int]:
+    """Count the cells that can only have a decimal point, and those with a decimal comma."""
+    telling = [cell for cell in cells if not _EITHER_MARK.fullmatch(cell)]
+    return {mark: sum(map(bool, map(form.fullmatch, telling))) for mark, form in _SHOWS.items()}
 
 
 @lru_cache(maxsize=1024)

@@ -34,9 +34,9 @@ def samples_lie_in_rows(grid: Grid, layout: Layout, sheet: Sheet | None) -> bool
     if in_header and not (in_header == [0] and 2 * len(set(header[1:])) <= len(header)):
         return True
     if sheet is not None:
-        across, *down = (sheet.agreement(names) for names in [_sample_names(grid), *sides])
-        if across != max(down):
-            return across < max(down)
+        in_columns, in_rows = sheet.agreement(_sample_names(grid)), max(map(sheet.agreement, sides))
+        if in_rows != in_columns:
+            return in_rows > in_columns
     if in_header or any(folded(name) in layout.descriptive for names in sides for name in names):
         return False
     if layout.label and sheet is None:  # It is misspelt: show the side that it was meant for.
@@ -51,13 +51,14 @@ def samples_lie_in_rows(grid: Grid, layout: Layout, sheet: Sheet | None) -> bool
     return grid.n_rows <= len(header)
 
 
-def turned(grid: Grid, layout: Layout) -> tuple[Grid, NDArray | None]:
+def turned(grid: Grid, layout: Layout, sheet: Sheet | None) -> tuple[Grid, NDArray | None]:
     """Return the transposed grid, whose first column is the old header, and readable names."""
     positions = _side_columns(grid)
     sides = dict(zip(positions, grid.columns(positions), strict=True))
-    key = _name_column(grid, sides, layout)
-    names = sides[key].copy()
-    facts = _describes_features(grid, key, layout)
+    listed = {*layout.keep, *(sheet.ids if sheet else ())}
+    key = _name_column(grid, sides, layout, listed)
+    names = np.array([f"x{i}" for i in range(grid.n_rows)], object) if key is None else sides[key]
+    facts = _describes_features(grid, key, listed)
     for j in positions:  # The name of a row of labels may stand in another column.
         if facts[j] and j != key:
             names = np.where((names == "") & _is_text_row(grid), sides[j], names)
@@ -84,7 +85,7 @@ def turned(grid: Grid, layout: Layout) -> tuple[Grid, NDArray | None]:
     readable = readable_column(
         {grid.header[j]: sides[j] for j in positions if grid.is_text[j] and j != key}
     )
-    header = [grid.header[key], *names]
+    header = ["" if key is None else grid.header[key], *names]
     result = Grid(header, numbers, is_word, text, place, grid.source, tuple(notes))
     return result, None if readable is None else np.concatenate([[""], readable])
 
@@ -108,30 +109,38 @@ def _found(expected: Sequence[str], names: Sequence[str]) -> int:
     return sum(at >= 0 for at in match(expected[:300], distinct(names)))
 
 
-def _name_column(grid: Grid, sides: dict[int, NDArray], layout: Layout) -> int:
-    """Choose the column that names the features."""
+def _name_column(
+    grid: Grid, sides: dict[int, NDArray], layout: Layout, samples: set[str]
+) -> int | None:
+    """Choose the column that names the features, if any does."""
     if layout.expected:
         found = {j: _found(layout.expected, cells.tolist()) for j, cells in sides.items()}
         if any(found.values()):
             return max(found, key=found.__getitem__)
-    for j, cells in sides.items():
-        may_name = grid.is_text[j] or j == 0 or grid.header[j] in FEATURE_IDS
-        if may_name and 2 * len(set(cells)) > len(cells) and not is_counter(as_numbers(cells)[0]):
+    varied = [j for j, cells in sides.items() if 2 * len(set(cells)) > len(cells)]
+    for j in varied:
+        name = grid.header[j]
+        may_name = grid.is_text[j] or not name or name in FEATURE_IDS or name in IDS
+        if may_name and name not in samples and not is_counter(as_numbers(sides[j])[0]):
             return j
-    return next((j for j, cells in sides.items() if any(cells)), 0)
+    others = [j for j in [*varied, *sides] if grid.is_text[j] or (j == 0 and any(sides[j]))]
+    return next((j for j in others if grid.is_text[j] or grid.header[j] not in samples), None)
 
 
-def _describes_features(grid: Grid, key: int, layout: Layout) -> NDArray:
-    """Which columns are not samples."""
+def _describes_features(grid: Grid, key: int | None, samples: set[str]) -> NDArray:
+    """Return which columns are not samples."""
     is_empty = np.isnan(grid.numbers).all(axis=0)
-    facts = grid.is_text | (np.arange(len(grid.header)) <= key)
+    facts = grid.is_text.copy()
     for j, name in enumerate(grid.header):
-        if name in layout.keep:
-            facts[j] = j == key
-        elif not name:
+        if not name:
             facts[j] |= is_empty[j] or j < 2
-        elif name in FEATURE_FACTS or name in SUMMARIES or name in COUNTERS:
+        elif name in samples:
+            facts[j] = False
+        elif any(name in kind for kind in (FEATURE_FACTS, SUMMARIES, COUNTERS)):
             facts[j] = True
-    if key == len(facts) - 1:  # The names stand last.
-        facts = grid.is_text | (np.arange(len(facts)) == key)
+        elif j == 0:
+            measured = grid.numbers[~np.isnan(grid.numbers[:, 0]), 0]
+            facts[j] |= len(measured) > 2 and is_counter(measured)
+    if key is not None:
+        facts[key] = True
     return facts

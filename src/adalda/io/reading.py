@@ -1,7 +1,6 @@
 """The two ways in: a table, and a study with classes."""
 
 import os
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal
@@ -101,7 +100,6 @@ def read_study(
         table = _restricted(table, features)
     table, y = assign_classes(table, label, classes, exact_labels)
     subjects, notes = find_groups(table, y, groups, group_pattern)
-    _warn_of_recoded_labels(table, y)
     return Study(table.noting(*notes), label, y, subjects, n_features_read)
 
 
@@ -110,7 +108,7 @@ def _read(path: FilePath, sheet: Sheet | None, layout: Layout, names: FilePath |
     if 0 in table.values.shape:
         raise ValueError(f"{table.source} has no samples or no features left to read.")
     if names is not None:
-        table = annotated(table, read_sheet(names, Layout(), pad=True))
+        table = annotated(table, read_sheet(names, Layout(encoding=layout.encoding), pad=True))
     if table.descriptions:
         pairs = zip(table.features, table.descriptions, strict=True)
         descriptions = tuple("" if text == name else text for name, text in pairs)
@@ -177,18 +175,3 @@ def _restricted(table: Table, features: Sequence[str]) -> Table:
     if absent := [name for name in wanted if name in lost and name not in matched]:
         notes.append(f"Listed, but not in the table: {listing(absent)}.")
     return table.with_features(sorted(kept)).noting(*notes)
-
-
-def _warn_of_recoded_labels(table: Table, y: np.ndarray) -> None:
-    """A column of class codes at either end of the table would make a perfect, useless model."""
-    if not isinstance(table.values, np.ndarray) or len(y) < 10:
-        return
-    p, n_classes = len(table.features), len(set(y))
-    for j in sorted({*range(min(p, 5)), *range(max(0, p - 5), p)}):
-        values = table.values[:, j].tolist()
-        if len(set(values)) == len(set(zip(values, y, strict=True))) == n_classes:
-            warnings.warn(
-                f"{table.features[j]!r} has one value for each class. If it is the label in "
-                "another form, --exclude it.",
-                stacklevel=3,
-            )

@@ -20,7 +20,7 @@ def interpret(grid: Grid, layout: Layout, sheet: Sheet | None) -> Table:
     readable = None
     if not samples_lie_in_rows(grid, layout, sheet):
         features = [name for name in layout.keep if name not in grid.header]
-        grid, readable = turned(grid, layout)
+        grid, readable = turned(grid, layout, sheet)
         layout = replace(layout, keep=features)
     if not grid.n_rows:
         raise _no_measurements(grid)
@@ -29,7 +29,7 @@ def interpret(grid: Grid, layout: Layout, sheet: Sheet | None) -> Table:
         raise _no_measurements(grid)
 
     has_cells = grid.is_word.any(axis=0) | ~np.isnan(grid.numbers).all(axis=0)
-    others = [j for j in np.flatnonzero(~is_feature) if grid.header[j] or has_cells[j]]
+    others = [int(j) for j in np.flatnonzero(~is_feature) if grid.header[j] or has_cells[j]]
     names = distinct(grid.header[j] or f"column {j + 1}" for j in others)
     columns = dict(zip(names, grid.columns(others), strict=True))
     unnamed = {name for name, j in zip(names, others, strict=True) if not grid.header[j]}
@@ -39,7 +39,7 @@ def interpret(grid: Grid, layout: Layout, sheet: Sheet | None) -> Table:
     features = [grid.header[j] for j in np.flatnonzero(is_feature)]
     checked = is_feature.copy()
     checked[is_feature] = used_features(features, layout)
-    grid.faults(~np.array(layout.excludes(samples)), checked)
+    grid.check(~np.array(layout.excludes(samples)), checked)
 
     notes = list(grid.notes)
     if key is None:
@@ -68,7 +68,7 @@ def features_in_rows(
     if not samples:
         raise _no_measurements(grid)
     checked = ~np.array([True] * first_sample + layout.excludes(samples))
-    grid.faults(used_features(features.tolist(), layout), checked)
+    grid.check(used_features(features.tolist(), layout), checked)
     values = np.ascontiguousarray(grid.numbers[:, first_sample:].T)
     table = Table(values, tuple(samples), distinct(features), source=grid.source, notes=grid.notes)
     return replace(table, **known)  # type: ignore[arg-type]

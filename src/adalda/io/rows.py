@@ -6,12 +6,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from adalda.io.numbers import BREAK, is_number
+
+Item = TypeVar("Item")
 
 _SEPARATORS = "\t;|,"
 _NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -83,7 +85,7 @@ def split_text(text: str, source: str, separator: str | None = None) -> Rows:
     return Rows(joined, numbers, source, separator)
 
 
-def spread(items: Sequence[str], most: int) -> Sequence[str]:
+def spread(items: Sequence[Item], most: int) -> Sequence[Item]:
     """Return a few items from all over the sequence."""
     return items[:: 1 + len(items) // most]
 

@@ -19,6 +19,7 @@ from adalda.names import counted, distinct, folded, listing, match, unique_keys
 
 _QUANTITY = r"((max)?lfq[ ._])?intensity|abundance|peak (area|height)|counts?|tpm|[fr]pkm"
 _FILE_TYPE = r"[bs]am|cram|fastq|fq|cel|idat|rcc|raw|mzx?ml|d|wiff|dia|txt|tsv|gz|sorted"
+_SPACING = re.compile(r"[-_. ]+(?=\w)")
 _WRAPPING = re.compile(
     rf"^.*[/\\](?=.*\.\w)|^({_QUANTITY})[ ._:]+|^0+(?=\d+$)|(?<=\d)\.0$"
     rf"|([._]?Aligned\.(sortedByCoord\.)?out)?(\.({_FILE_TYPE}))*([ ._]({_QUANTITY}))?$",
@@ -55,6 +56,10 @@ class Sheet:
             if 2 * len(set(cells)) > len(cells) and (name in IDS or not _is_numbering(name, cells))
         ]
         return list(dict.fromkeys([*([] if best is None else [best]), *names]))
+
+    @property
+    def ids(self) -> NDArray | tuple:
+        return self.columns[self.keys[0]] if self.keys and not self.by_position else ()
 
     def agreement(self, names: Sequence[str]) -> float:
         """Return how well these names would serve as the IDs of the sheet's samples."""
@@ -155,7 +160,9 @@ def _is_numbering(name: str, cells: NDArray) -> bool:
 def _match_bare(names: Sequence[str], ids: Sequence[str]) -> list[int]:
     """Match without what software has wrapped round an ID, as in ``/data/S1.bam`` or ``007``."""
     ours, theirs = (
-        unique_keys((folded(_WRAPPING.sub("", name)), i) for i, name in enumerate(side))
+        unique_keys(
+            (_SPACING.sub(" ", folded(_WRAPPING.sub("", name))), i) for i, name in enumerate(side)
+        )
         for side in (names, ids)
     )
     found = {ours[key]: theirs[key] for key in ours.keys() & theirs.keys()}

@@ -33,6 +33,7 @@ DESIGN = Vocabulary(
     r"(batch|plate|replicate|cohort|cage|block)( ?(id|no|nr|number))?",
     r"(run|injection|inj|acquisition) ?(order|index|no|number)|injection|order",
 )
+BATCHES = Vocabulary(r"(\w+ )?(batch|plate|cohort|site|cent(er|re))( ?(id|no|nr|number))?")
 SUMMARIES = Vocabulary(
     r"(grand )?total|sum|mean|average",
     r"no feature|ambiguous|too low aqual|not aligned|alignment not unique",

@@ -13,6 +13,8 @@ Covariates = Mapping[str, Any]
 """A column of values, one for each sample, under each name. A frame serves too."""
 
 CENTER = "center"
+# The share of a class that a covariate explains when it splits two classes 75:25 and 25:75.
+CONFOUNDED = 0.25
 _FEWEST_TO_CENTER = 5
 _BLOCK_CELLS = 1 << 22
 
@@ -97,16 +99,19 @@ class Adjustment:
             adjusted[rows] += self.means - np.nansum(adjusted[rows], axis=0) / seen
         return adjusted
 
-    def confounding(self, covariates: Covariates, y: Any) -> dict[str, float]:
-        """Return, for each covariate, the largest share of a class's variance that it explains."""
-        members = (np.asarray(y)[:, None] == np.unique(y)).astype(float)
-        members -= members.mean(axis=0)
-        shares = {}
-        for name in self.covariates:
-            design = _design([term for term in self.terms if term.covariate == name], covariates)
-            explained = (design @ _regress(members, design)[1]).var(axis=0)
-            shares[name] = float(np.max(explained / np.maximum(members.var(axis=0), 1e-12)))
-        return shares
+
+def confounding(name: str, column: Any, y: Any, categorical: bool) -> float:
+    """Return the largest share of a class's variance that a covariate explains, beyond chance."""
+    members = (np.asarray(y)[:, None] == np.unique(y)).astype(float)
+    members -= members.mean(axis=0)
+    terms = _terms(name, column, categorical)
+    spare = len(members) - max(2, len(terms))
+    if spare < len(terms):
+        return 0.0
+    design = _design(terms, {name: column})
+    left = (members - design @ _regress(members, design)[1]).var(axis=0)
+    shares = left / np.maximum(members.var(axis=0), 1e-12) * (len(members) - 1) / spare
+    return float(1 - shares.min()) if members.any() else 0.0
 
 
 def _terms(name: str, column: Any, categorical: bool) -> list[Term]:

@@ -1,13 +1,17 @@
-"""Arrays, sparse matrices and pandas or polars frames, without importing their libraries."""
+"""Arrays, sparse matrices, Dask arrays, frames and AnnData, without importing their libraries."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from adalda.names import distinct
 
+Result = TypeVar("Result")
+
+# Squares and sums of anything smaller stay finite.
+LARGEST = 1e150
 _BLOCK_CELLS = 1 << 20
 
 
@@ -22,6 +26,10 @@ def is_lazy(X: Any) -> bool:
 
 def as_matrix(X: Any) -> Any:
     """Return X in a form that `take` can index, copying only where it must."""
+    if _is_anndata(X):
+        X = X.X.to_memory() if hasattr(X.X, "to_memory") else X.X
+    if is_lazy(X) and np.isnan(X.shape).any():
+        X = X.copy().compute_chunk_sizes()
     X = X.tocsr() if is_sparse(X) else X if hasattr(X, "shape") else np.asarray(X)
     if len(X.shape) != 2:
         raise ValueError(f"X must have a row for each sample, but its shape is {X.shape}.")
@@ -29,9 +37,10 @@ def as_matrix(X: Any) -> Any:
 
 
 def column_names(X: Any) -> tuple[str, ...] | None:
-    """Return a frame's column names. As in scikit-learn, only strings count as names."""
-    named = _is_frame(X) and all(isinstance(name, str) for name in X.columns)
-    return distinct(X.columns) if named else None
+    """Return the names of the columns. As in scikit-learn, only strings count as names."""
+    names = X.columns if _is_frame(X) else X.var_names if _is_anndata(X) else None
+    named = names is not None and all(isinstance(name, str) for name in names)
+    return distinct(names) if named and names is not None else None
 
 
 def take(X: Any, rows: Any = slice(None), columns: Any = slice(None)) -> Any:
@@ -43,24 +52,65 @@ def dense(X: Any) -> NDArray:
     """Return X as an array of float64, with NaN for a gap."""
     if hasattr(X, "iloc"):
         return X.to_numpy(dtype=float, na_value=np.nan)
+    X = X.compute() if is_lazy(X) else X
     return np.asarray(X.toarray() if is_sparse(X) else X, dtype=float)
 
 
+def map_parts(function: Callable[[Any], Result], X: Any, whole_rows: bool = True) -> list[Result]:
+    """Apply a function to small runs of rows, as they are stored, so that X is never widened.
+
+    The parts of a Dask array stay on the workers. They are not joined across its columns unless
+    `whole_rows` asks for that.
+    """
+    if is_lazy(X):
+        return [result for run in _on_workers(map_parts, function, X, whole_rows) for result in run]
+    return [function(run) for run in _runs(X)]
+
+
+def sum_parts(function: Callable[[Any], Any], X: Any) -> Any:
+    """Return the sum of `map_parts`, without holding its terms."""
+    return sum(_on_workers(sum_parts, function, X, True) if is_lazy(X) else map(function, _runs(X)))
+
+
 def row_blocks(X: Any) -> Iterator[NDArray]:
-    """Yield dense runs of rows, so that a large X is never widened as a whole."""
-    step = max(1, _BLOCK_CELLS // max(1, X.shape[1]))
-    for start in range(0, max(1, X.shape[0]), step):
-        yield dense(take(X, slice(start, start + step)))
+    """Yield dense runs of rows."""
+    return map(dense, _runs(X))
+
+
+def stored_values(X: Any) -> NDArray:
+    """Return the values of an array, or those of a sparse matrix less its implicit zeros."""
+    return X.data if is_sparse(X) else np.asarray(X)
 
 
 def count_gaps(X: Any, zero_is_missing: bool) -> int | None:
     """Return the number of gaps, or None where counting would take a pass over a store."""
-    if is_lazy(X):
-        return None
-    blocks = [X.data] if is_sparse(X) else row_blocks(X)
-    gaps = X.shape[0] * X.shape[1] - X.nnz if is_sparse(X) and zero_is_missing else 0
-    return gaps + sum(int((np.isnan(b) | ((b == 0) & zero_is_missing)).sum()) for b in blocks)
+
+    def count(part: Any) -> int:
+        values = stored_values(part)
+        zeros = part.shape[0] * part.shape[1] - np.count_nonzero(values) if zero_is_missing else 0
+        return int(np.count_nonzero(np.isnan(values)) + zeros)
+
+    return None if is_lazy(X) else sum_parts(count, X)
+
+
+def _runs(X: Any) -> Iterator[Any]:
+    X = X.tocsr() if is_sparse(X) else X
+    step = max(1, _BLOCK_CELLS // max(1, X.shape[1]))
+    for start in range(0, max(1, X.shape[0]), step):
+        run = take(X, slice(start, start + step))
+        yield dense(run) if _is_frame(run) else run
+
+
+def _on_workers(apply: Callable, function: Callable, X: Any, whole_rows: bool) -> tuple:
+    from dask import compute, delayed
+
+    chunks = X.rechunk({0: "auto", 1: -1}) if whole_rows and X.numblocks[1] > 1 else X
+    return compute(*(delayed(apply)(function, chunk) for chunk in chunks.to_delayed().flat))
 
 
 def _is_frame(X: Any) -> bool:
     return hasattr(X, "columns")
+
+
+def _is_anndata(X: Any) -> bool:
+    return not _is_frame(X) and hasattr(X, "var_names")

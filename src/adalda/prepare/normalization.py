@@ -1,13 +1,13 @@
 """The size of each sample: its dilution, loading or sequencing depth."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from adalda.prepare.matrix import row_blocks
+from adalda.prepare.matrix import dense, is_sparse, map_parts, sum_parts
 
 Method = Literal["median", "cpm", "reference"]
 
@@ -34,28 +34,43 @@ class Normalization:
 
     @classmethod
     def learn(cls, reference: Any, method: Method, logged: bool, zero_is_missing: bool) -> Self:
-        blocks = row_blocks(reference)
+        def totals(part: Any) -> NDArray:
+            if method == "cpm" and _is_complete_sparse(part):
+                return np.vstack(
+                    [np.ones(part.shape[0]) @ part, np.full(part.shape[1], part.shape[0])]
+                )
+            values = dense(part) if method == "cpm" else _logs(dense(part), logged, zero_is_missing)
+            return np.vstack([np.nansum(values, axis=0), (~np.isnan(values)).sum(axis=0)])
+
+        sums, counts = sum_parts(totals, reference)
+        means = np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
         if method == "cpm":
-            means = _column_means(blocks)
-            return cls(method, logged, np.nan_to_num(means / (np.nansum(means) or 1.0)))
-        logs = (_logs(block, logged, zero_is_missing) for block in blocks)
-        return cls(method, logged, _column_means(logs))
+            means = np.nan_to_num(means / (np.nansum(means) or 1.0))
+        return cls(method, logged, means)
 
     def sizes(self, reference: Any, zero_is_missing: bool) -> NDArray:
         """Return each row's size, or NaN where none of its reference features was seen."""
-        return np.concatenate(
-            [self._sizes(block, zero_is_missing) for block in row_blocks(reference)]
-        )
+        sizes = np.concatenate(map_parts(partial(self._sizes, zero_is_missing), reference))
+        if np.isinf(sizes).any():
+            raise ValueError("A feature that the normalisation reads is infinite. Correct it.")
+        return sizes
 
-    def _sizes(self, block: NDArray, zero_is_missing: bool) -> NDArray:
+    def _sizes(self, zero_is_missing: bool, part: Any) -> NDArray:
+        if self.method == "cpm" and _is_complete_sparse(part):
+            return _ratio(part @ np.ones(part.shape[1]), 1e6 * self.levels.sum())
+        values = dense(part)
         if self.method == "cpm":
-            return _ratio(np.nansum(block, axis=1), 1e6 * (~np.isnan(block) @ self.levels))
-        shifts = _logs(block, self.logged, zero_is_missing) - self.levels
+            return _ratio(np.nansum(values, axis=1), 1e6 * (~np.isnan(values) @ self.levels))
+        shifts = _logs(values, self.logged, zero_is_missing) - self.levels
         seen = ~np.isnan(shifts).all(axis=1)
         average = np.nanmedian if self.method == "median" else np.nanmean
-        sizes = np.full(len(block), np.nan)
+        sizes = np.full(len(values), np.nan)
         sizes[seen] = average(shifts[seen], axis=1)
         return sizes if self.logged else np.exp2(sizes)
+
+
+def _is_complete_sparse(part: Any) -> bool:
+    return is_sparse(part) and not np.isnan(part.data).any()
 
 
 def _logs(block: NDArray, logged: bool, zero_is_missing: bool) -> NDArray:
@@ -66,12 +81,3 @@ def _logs(block: NDArray, logged: bool, zero_is_missing: bool) -> NDArray:
 
 def _ratio(top: NDArray, bottom: NDArray) -> NDArray:
     return np.divide(top, bottom, out=np.full(len(top), np.nan), where=(top != 0) & (bottom > 0))
-
-
-def _column_means(blocks: Iterable[NDArray]) -> NDArray:
-    totals: Any = 0.0
-    counts: Any = 0
-    for block in blocks:
-        totals = totals + np.nansum(block, axis=0)
-        counts = counts + (~np.isnan(block)).sum(axis=0)
-    return np.where(counts > 0, totals / np.maximum(counts, 1), np.nan)

@@ -1,6 +1,7 @@
 """The learned steps from a file's values to a classifier's input."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from adalda.names import counted, listing
 from adalda.prepare.adjustment import Adjustment, Covariates
-from adalda.prepare.matrix import is_sparse
+from adalda.prepare.matrix import is_lazy, is_sparse
 from adalda.prepare.normalization import Normalization
 
 
@@ -30,6 +31,13 @@ class Preparation:
         """Return the same steps for a subset of the features."""
         return replace(self, adjustment=self.adjustment and self.adjustment.for_columns(columns))
 
+    def for_reference(self, present: NDArray) -> Self:
+        """Return the same steps for data that has only some of the reference features."""
+        if self.normalization is None:
+            return self
+        levels = self.normalization.levels[present]
+        return replace(self, normalization=replace(self.normalization, levels=levels))
+
     def apply(
         self,
         X: Any,
@@ -39,12 +47,12 @@ class Preparation:
     ) -> Any:
         """Return the prepared X. A value that has no logarithm becomes a gap.
 
-        X is never changed. It stays sparse or float32 where the steps allow.
+        X is never changed. It stays sparse, lazy or float32 where the steps allow.
 
         Parameters
         ----------
-        X : array or CSR matrix of shape (n_samples, n_features)
-        reference : array or CSR matrix of shape (n_samples, n_reference)
+        X : array, CSR matrix or Dask array of shape (n_samples, n_features)
+        reference : the same, of shape (n_samples, n_reference)
             The features that the normalisation reads.
         covariates : mapping of name to array of shape (n_samples,)
         new_batch : str, optional
@@ -56,14 +64,10 @@ class Preparation:
         sizes = np.ones(X.shape[0])
         if self.normalization:
             sizes = self.normalization.sizes(reference, self.zero_is_missing)
-        precision = np.float32 if X.dtype == np.float32 else np.float64
-        if is_sparse(X) and self._keeps_zeros():
-            prepared = X.astype(precision)
-            prepared.sum_duplicates()
-            self._transform(prepared.data, np.repeat(sizes, np.diff(prepared.indptr)))
-            return prepared
-        values = np.array(X.toarray() if is_sparse(X) else X, dtype=precision)
-        self._transform(values, sizes[:, None])
+        if is_lazy(X):
+            meta = self._rescale(X._meta, sizes[:0])
+            return X.map_blocks(partial(self._rescale_chunk, sizes), dtype=meta.dtype, meta=meta)
+        values = self._rescale(X, sizes)
         if self.adjustment is None:
             return values
         absent = [name for name in self.covariates if covariates is None or name not in covariates]
@@ -82,6 +86,22 @@ class Preparation:
         if self.adjustment:
             steps.append(f"adjusted for {listing(self.covariates)}")
         return ", ".join(steps) or "as given"
+
+    def _rescale(self, X: Any, sizes: NDArray) -> Any:
+        precision = np.float32 if X.dtype == np.float32 else np.float64
+        if is_sparse(X) and self._keeps_zeros():
+            prepared = X.tocsr().astype(precision)
+            prepared.sum_duplicates()
+            counts = np.diff(prepared.indptr)
+            divisors = np.repeat(sizes.astype(precision), counts) if self.normalization else sizes
+            self._transform(prepared.data, divisors)
+            return prepared
+        values = X.astype(precision).toarray() if is_sparse(X) else np.array(X, dtype=precision)
+        self._transform(values, sizes[:, None])
+        return values
+
+    def _rescale_chunk(self, sizes: NDArray, chunk: Any, block_info: Any = None) -> Any:
+        return self._rescale(chunk, sizes[slice(*block_info[0]["array-location"][0])])
 
     def _keeps_zeros(self) -> bool:
         shifts = self.adjustment or (self.normalization and self.normalization.logged)

@@ -9,14 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adalda.names import listing, locate
-from adalda.prepare.adjustment import Adjustment, Covariates
-from adalda.prepare.matrix import as_matrix, column_names, dense, take
+from adalda.prepare.adjustment import CONFOUNDED, Adjustment, Covariates, confounding
+from adalda.prepare.matrix import as_matrix, column_names, dense, is_lazy, take
 from adalda.prepare.normalization import Method, Normalization
 from adalda.prepare.preparation import Preparation
 from adalda.prepare.scale import Scale, survey
-
-# The share of a class that a covariate explains when it splits two classes 75:25 and 25:75.
-_CONFOUNDED = 0.25
 
 
 @dataclass(eq=False)
@@ -58,9 +55,9 @@ class Preparer:
 
     def fit(self, X: Any, y: Any = None, covariates: Covariates | None = None) -> Self:
         """Learn the steps. `y` serves only to warn of confounding."""
+        self._columns = column_names(X)
         X = as_matrix(X)
         self.n_features_in_ = X.shape[1]
-        self._columns = column_names(X)
         X, covariates = self._split(X, covariates)
         self.scale_ = survey(X)
         steps = Preparation(bool(self.zero_is_missing), log=self._choose_log(self.scale_))
@@ -68,11 +65,16 @@ class Preparer:
         if self.normalize is not None:
             steps = self._with_normalization(steps, self._reference(X))
         if covariates:
+            if is_lazy(X):
+                raise ValueError(
+                    "Adjusting for batch or covariates needs the values in memory. Leave the "
+                    "adjustment out, or read the data from an .h5ad file or an array."
+                )
             values = dense(steps.apply(X, self._reference(X)))
             adjustment = Adjustment.learn(values, covariates, self.batch)
             steps = replace(steps, adjustment=adjustment)
             if y is not None:
-                _warn_of_confounding(adjustment.confounding(covariates, y))
+                self._warn_of_confounding(covariates, y)
         self.preparation_ = steps
         return self
 
@@ -80,8 +82,7 @@ class Preparer:
         self, X: Any, covariates: Covariates | None = None, new_batch: str | None = None
     ) -> Any:
         """Return the prepared features. See `Preparation.apply` for `new_batch`."""
-        X = as_matrix(X)
-        names = column_names(X)
+        names, X = column_names(X), as_matrix(X)
         if X.shape[1] != self.n_features_in_ or (names and names != (self._columns or names)):
             raise ValueError("X must have the columns that it had in fit, in the same order.")
         X, covariates = self._split(X, covariates)
@@ -183,12 +184,11 @@ class Preparer:
         normalization = Normalization.learn(reference, method, logged, steps.zero_is_missing)
         return replace(steps, normalization=normalization)
 
-
-def _warn_of_confounding(shares: dict[str, float]) -> None:
-    for name, share in shares.items():
-        if share >= _CONFOUNDED:
-            warnings.warn(
-                f"{name!r} is confounded with the class: it explains {share:.0%} of who is in "
-                "which. Adjusting for it removes that share of any true difference too.",
-                stacklevel=3,
-            )
+    def _warn_of_confounding(self, covariates: Covariates, y: Any) -> None:
+        for name, column in covariates.items():
+            if (share := confounding(name, column, y, name == self.batch)) >= CONFOUNDED:
+                warnings.warn(
+                    f"{name!r} is confounded with the class: it explains {share:.0%} of who is in "
+                    "which. Adjusting for it removes that share of any true difference too.",
+                    stacklevel=3,
+                )

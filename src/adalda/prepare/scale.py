@@ -1,11 +1,13 @@
 """Telling raw intensities and counts from values that are already logged or scaled."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from adalda.prepare.matrix import is_sparse, row_blocks
+from adalda.prepare.matrix import is_sparse, map_parts, stored_values
 
 _SAMPLE_SIZE = 200_000
 # A log-normal with a standard deviation of 0.8 has this ratio between its 99% and 90% points.
@@ -24,21 +26,29 @@ class Scale:
 
 def survey(X: Any) -> Scale:
     """Call values raw if none is negative and they are too large or too skewed to be logs."""
-    has_zeros = is_sparse(X) and X.nnz < X.shape[0] * X.shape[1]
-    has_negatives = False
     share = _SAMPLE_SIZE / max(1, X.nnz if is_sparse(X) else X.shape[0] * X.shape[1])
-    random = np.random.default_rng(0)
-    sample = []
-    for block in [X.data] if is_sparse(X) else row_blocks(X):
-        has_zeros |= bool((block == 0).any())
-        has_negatives |= bool((block < 0).any())
-        found = block[(block > 0) & (block < np.inf)]
-        sample.append(found if share >= 1 else random.choice(found, round(share * found.size)))
-    positive = np.concatenate(sample)
-    if has_negatives or not positive.size:
-        return Scale(has_zeros, has_negatives, is_raw=False)
+    zeros, negatives, samples = zip(*map_parts(partial(_glance, share), X, False), strict=True)
+    positive = np.concatenate(samples)
+    if any(negatives) or not positive.size:
+        return Scale(any(zeros), any(negatives), is_raw=False)
     low, middle, high, top = np.quantile(positive, [0.1, 0.5, 0.9, 0.99])
     # No logarithm reaches 40, and no percentage passes 100.
     large = high > 40 and top > 100 and high > 1.5 * low
-    skewed = top > _LONG_TAIL * high and high > _LONG_TAIL * middle
-    return Scale(has_zeros, has_negatives, is_raw=bool(large or skewed))
+    # Shallow counts are mostly ones, and show their skew only in the tail.
+    counts = (positive == np.round(positive)).all() and top > 4
+    skewed = top > _LONG_TAIL * high and (high > _LONG_TAIL * middle or counts)
+    return Scale(any(zeros), False, is_raw=bool(large or skewed))
+
+
+def _glance(share: float, part: Any) -> tuple[bool, bool, NDArray]:
+    """Return whether there are zeros and negatives, and this share of the positive values."""
+    values = sample = stored_values(part)
+    if share < 1 and values.size:
+        count = int(np.ceil(share * values.size))
+        sample = values.flat[np.random.default_rng(0).integers(values.size, size=count)]
+    has_zeros = np.count_nonzero(values) < part.shape[0] * part.shape[1]
+    return (
+        has_zeros,
+        bool((values < 0).any()),
+        sample[(sample > 0) & (sample < np.inf)].astype(float),
+    )

@@ -8,11 +8,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from adalda.names import REPEAT_MARK, counted, listing
-from adalda.prepare.matrix import dense, take
-
-# Squares and sums of anything smaller stay finite.
-_LARGEST = 1e150
+from adalda.names import REPEAT_MARK, counted, listing, match
+from adalda.prepare.matrix import LARGEST, dense, take
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,30 +37,30 @@ class Features:
         """The names, or scikit-learn's stand-ins for them."""
         return self.names or tuple(f"x{position}" for position in self.positions)
 
-    def gather(
-        self, X: Any, names: Sequence[str] | None, role: str, most_absent: float
-    ) -> tuple[NDArray, NDArray]:
-        """Return these columns of X, with NaN for the absent ones, and which are present."""
+    def find(self, names: Sequence[str] | None, role: str, most_absent: float) -> NDArray:
+        """Return each feature's position among these names, or -1. Too many absent is an error."""
         found = np.array(self.positions if names is None else self._match(names), dtype=int)
-        present = found >= 0
-        labels = np.array(self.labels(), dtype=object)
-        if not present.all():
+        if absent := [name for name, at in zip(self.labels(), found, strict=True) if at < 0]:
             lack = (
-                f"The data lacks {(~present).sum():,} of the {counted(len(self), 'feature')} "
-                f"that the {role} reads: {listing(labels[~present], 10)}."
+                f"The data lacks {len(absent):,} of the {counted(len(self), 'feature')} "
+                f"that the {role} reads: {listing(absent, 10)}."
             )
-            if (~present).mean() > most_absent:
+            if len(absent) > most_absent * len(self):
                 raise ValueError(f"{lack} Add them, under the names that they had in training.")
             warnings.warn(f"{lack} They count as gaps.", stacklevel=4)
+        return found
+
+    def gather(self, X: Any, found: NDArray) -> NDArray:
+        """Return the columns of X that `find` found, with NaN for the absent ones."""
         values = np.full((X.shape[0], len(self)), np.nan)
-        if present.any():
+        if (present := found >= 0).any():
             values[:, present] = dense(take(X, columns=found[present].tolist()))
-        if (huge := (np.abs(values) > _LARGEST).any(axis=0)).any():
+        if (huge := (np.abs(values) > LARGEST).any(axis=0)).any():
             raise ValueError(
-                f"{listing(labels[huge])}: a value is infinite or too large to be a measurement. "
-                "Correct it, or leave it empty."
+                f"{listing(np.array(self.labels())[huge])}: a value is infinite or too large to be "
+                "a measurement. Correct it, or leave it empty."
             )
-        return values, present
+        return values
 
     def _match(self, names: Sequence[str]) -> list[int]:
         index = {name: position for position, name in enumerate(names)}
@@ -71,7 +68,12 @@ class Features:
         first, second = f"{REPEAT_MARK}1", f"{REPEAT_MARK}2"
         if twice := [name for name in wanted if name not in index and name + second in index]:
             raise ValueError(f"The data has {listing(twice)} more than once. Keep one of each.")
-        found = [index.get(name, -1) for name in wanted]
+        found = match(wanted, names)
+        pairs = zip(wanted, found, strict=True)
+        if loose := [
+            f"{names[at]} for {name}" for name, at in pairs if at >= 0 and names[at] != name
+        ]:
+            warnings.warn(f"Took names that are spelt otherwise: {listing(loose)}.", stacklevel=5)
         moved = [
             name
             for name, now, then in zip(wanted, found, self.positions, strict=True)

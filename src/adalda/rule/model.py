@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from adalda.names import counted, distinct, listing, locate
 from adalda.prepare import Covariates, Preparation, Preparer
-from adalda.prepare.matrix import as_matrix, column_names, is_sparse, take
+from adalda.prepare.matrix import as_matrix, column_names, dense, is_lazy, is_sparse, take
 from adalda.rule.features import Features
 from adalda.rule.file import read_model_file, write_model_file
 from adalda.rule.linear import LinearRule, softmax
@@ -173,17 +173,24 @@ class Model:
         new_batch : str, optional
             See `Preparation.apply`.
         """
-        X = as_matrix(X)
-        if covariates is None and (columns := column_names(X)):
+        columns, X = column_names(X), as_matrix(X)
+        if covariates is None and columns:
             covariates = {name: X[name] for name in self.preparation.covariates if name in columns}
-        names = self._names_to_match(X, feature_names)
-        raw, present = self.panel.gather(X, names, "model", _MOST_ABSENT_FROM_PANEL)
-        reference, _ = self.reference.gather(X, names, "normalisation", _MOST_ABSENT_FROM_REFERENCE)
-        values = self.preparation.apply(raw, reference, covariates, new_batch)
+        names = self._names_to_match(
+            X, columns if feature_names is None else distinct(feature_names)
+        )
+        found = self.panel.find(names, "model", _MOST_ABSENT_FROM_PANEL)
+        raw, present = self.panel.gather(X, found), found >= 0
+        found = self.reference.find(names, "normalisation", _MOST_ABSENT_FROM_REFERENCE)
+        reference = take(X, columns=found[found >= 0].tolist()) if self.reference else None
+        values = self.preparation.for_reference(found >= 0).apply(
+            raw, reference, covariates, new_batch
+        )
 
         # A sample whose whole panel is undetected says something, unless all else is empty too.
         empty = np.isnan(values).all(axis=1)
-        empty[empty] = self._is_blank(take(X, np.flatnonzero(empty).tolist()))
+        if self.panel and empty.any():
+            empty[empty] = self._is_blank(take(X, np.flatnonzero(empty).tolist()))
         measured = present & ~empty[:, None]
         scores = self.rule.scores(values, measured)
         deviations = self.rule.deviations(values, measured)
@@ -212,8 +219,7 @@ class Model:
                 warnings.warn(f"{counted(flags.sum(), 'row')} {problem}: {rows}.", stacklevel=3)
         return result
 
-    def _names_to_match(self, X: Any, given: Sequence[str] | None) -> Sequence[str] | None:
-        names = column_names(X) if given is None else distinct(given)
+    def _names_to_match(self, X: Any, names: Sequence[str] | None) -> Sequence[str] | None:
         if names is not None and len(names) != X.shape[1]:
             raise ValueError(f"There are {len(names)} feature names for {X.shape[1]} columns.")
         if names is not None and self.panel.names is not None:
@@ -226,7 +232,7 @@ class Model:
         return None
 
     def _is_blank(self, rows: Any) -> NDArray:
-        cells = np.asarray(rows.toarray() if is_sparse(rows) else rows)
+        cells = dense(rows) if is_sparse(rows) or is_lazy(rows) else np.asarray(rows)
         if cells.dtype == object:
             numbers = [cell if isinstance(cell, Real) else np.nan for cell in cells.flat]
             cells = np.array(numbers, dtype=float).reshape(cells.shape)

@@ -122,7 +122,7 @@ def _bare_table(X: Any, path: object, layout: Layout, sheet: Sheet | None) -> Ta
     if sheet is None:
         return table
     table = replace(sheet, by_position=True).attach(table, drop_unlisted=False)
-    return replace(table, samples=tuple(sheet.columns[sheet.keys[0]])) if sheet.keys else table
+    return replace(table, samples=tuple(sheet.ids) or samples)
 
 
 def _in_large_chunks(X: Any) -> Any:

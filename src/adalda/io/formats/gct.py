@@ -20,14 +20,13 @@ CLS_START = re.compile(r"\s*(\d+[ \t]+\d+[ \t]+1\s*[\r\n]\s*#|#numeric)")
 
 def read_gct(rows: Rows, layout: Layout) -> Table:
     rows = without_blanks(rows)
-    sizes = [cell for cell in rows.cells(1) if cell] if len(rows) > 2 else []
-    sizes = " ".join(sizes).split()
+    sizes = " ".join(rows.cells(1)).split() if len(rows) > 2 else []
     if len(sizes) not in (2, 4) or not all(size.isdecimal() for size in sizes):
         raise ValueError(
             f"{rows.source}: the second line of a GCT file gives the numbers of rows and samples, "
             "and the table follows. Correct it, or read it with --format text."
         )
-    p, n, n_facts, n_columns = map(int, sizes if len(sizes) == 4 else [*sizes, 1, 0])
+    p, n, n_facts, n_columns = map(int, sizes if len(sizes) == 4 else [*sizes, "1", "0"])
     header, body = split_header(rows, rows.lines[2])
     if (len(body) - n_columns, len(header) - 1 - n_facts) != (p, n) or not p:
         raise ValueError(

@@ -43,7 +43,8 @@ def read_maxquant(rows: Rows, layout: Layout) -> Table:
     def text(names: tuple[str, ...]) -> np.ndarray:
         return body.text(range(len(body)), [position[name] for name in names if name in position])
 
-    kept = np.flatnonzero(~(text(_FLAGS) == "+").any(axis=1))
+    ids = text(_IDS)[:, 0]
+    kept = np.flatnonzero((ids != "") & ~(text(_FLAGS) == "+").any(axis=1))
     if not kept.size:
         raise ValueError(f"{rows.source} holds only reverse hits and contaminants.")
     joined = [BREAK.join(cells) for cells in body.text(kept, list(samples.values()))]
@@ -52,7 +53,7 @@ def read_maxquant(rows: Rows, layout: Layout) -> Table:
     return features_in_rows(
         grid,
         layout,
-        text(_IDS)[kept, 0],
+        ids[kept],
         first_sample=0,
         samples=tuple(samples),
         columns={"MaxQuant column": np.array(columns, dtype=object)},
