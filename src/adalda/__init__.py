@@ -14,8 +14,11 @@ _HOMES = {
     "LPDCV": "estimators",
     "Model": "rule",
     "Preparer": "prepare",
+    "Workflow": "workflow",
     "evaluate": "evaluation",
     "load": "rule",
+    "read_study": "io",
+    "read_table": "io",
     "write_report": "report",
 }
 

@@ -69,6 +69,7 @@ def _write_study(truth: "GaussianModel", seed: int, path: "Path") -> None:
 def _compare(model: "Model", truth: "GaussianModel") -> None:
     import numpy as np
 
+    from adalda.names import counted
     from adalda.theory import bayes_risk, risk
 
     weights = np.zeros(_FEATURES)
@@ -81,9 +82,8 @@ def _compare(model: "Model", truth: "GaussianModel") -> None:
         ([_gene(j), round(truth.beta[j], 2), round(weights[j], 2)] for j in shown),
     )
     error = risk(truth, weights, model.rule.intercepts[1] - model.rule.intercepts[0])
-    print(
-        f"\nFound {(found & true).sum()} of the {true.sum()} true features, and {len(extra)} others."
-    )
+    others = counted(len(extra), "other")
+    print(f"\nFound {(found & true).sum()} of the {true.sum()} true features, and {others}.")
     print(f"Error on new complete samples: {error:.1%}")
     print(f"Bayes error, the least possible: {bayes_risk(truth):.1%}")
 

@@ -79,11 +79,14 @@ def read_study(args: argparse.Namespace, **overrides: Any) -> "Study":
     """Read the study, and say what was read. `overrides` are arguments of `io.read_study`."""
     from adalda import io
     from adalda.cli.leaks import warn_of_leaks
+    from adalda.names import folded
 
     options = _options(args, ("label", *_LAYOUT, *_STUDY))
     if args.features:
         options["features"] = io.read_names(args.features)
     study = io.read_study(**options | overrides)
+    if any(folded(name) == folded(study.label) for name in options["columns"]):
+        raise ValueError(f"{study.label!r} is the label, and cannot be a batch or covariate too.")
     note(study.summary())
     warn_of_leaks(study, options["columns"])
     return study

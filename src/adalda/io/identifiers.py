@@ -12,6 +12,8 @@ from adalda.io.vocabulary import COUNTERS, COUNTS_ROWS, DESIGN, IDS, SUBJECTS, S
 # Whole numbers fall in rising order by chance too often in fewer rows, or among all the genes.
 _FEWEST_RISING = 8
 _EDGE = 3
+# STAR writes its totals above the genes, and HTSeq below.
+_SUMMARY_ROWS = 6
 
 
 def is_counter(numbers: NDArray) -> bool:
@@ -23,11 +25,9 @@ def is_bookkeeping(grid: Grid) -> NDArray:
     """Return which columns of numbers name, count or sum up the samples, and measure nothing."""
     numbers, n, p = grid.numbers, grid.n_rows, len(grid.header)
     found = np.array([not name for name in grid.header])
-    found[-_EDGE * 2 :] |= np.array([name in SUMMARIES for name in grid.header[-_EDGE * 2 :]])
-    found[: _EDGE * 2] |= np.array([_is_aligner_row(name) for name in grid.header[: _EDGE * 2]])
-    found[:_EDGE] |= np.array(
-        [name in IDS and name[-2:].lower() == "id" for name in grid.header[:_EDGE]]
-    )
+    for j, name in enumerate(grid.header[:_SUMMARY_ROWS]):
+        found[j] |= (j < _EDGE and name in IDS) or (name.startswith("N_") and name in SUMMARIES)
+    found[-_SUMMARY_ROWS:] |= np.array([name in SUMMARIES for name in grid.header[-_SUMMARY_ROWS:]])
     head = numbers[:20]
     is_whole = ((head == np.round(head)) | np.isnan(head)).all(axis=0)
     measured = np.flatnonzero(~grid.is_text)
@@ -71,10 +71,6 @@ def id_column(columns: Mapping[str, NDArray], blank_names: set[str]) -> str | No
     ranks = {name: rank(position, name) for position, name in enumerate(list(columns)[:200])}
     best = max(ranks, key=ranks.__getitem__, default=None)
     return best if best is not None and ranks[best][0] else None
-
-
-def _is_aligner_row(name: str) -> bool:
-    return name.startswith("N_") and name in SUMMARIES
 
 
 def _counts_samples(name: str, column: NDArray, is_first: bool, share_whole: float) -> bool:

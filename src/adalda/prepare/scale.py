@@ -34,10 +34,10 @@ def survey(X: Any) -> Scale:
     low, middle, high, top = np.quantile(positive, [0.1, 0.5, 0.9, 0.99])
     # No logarithm reaches 40, and no percentage passes 100.
     large = high > 40 and top > 100 and high > 1.5 * low
-    # Shallow counts are mostly ones, and show their skew only in the tail.
-    counts = (positive == np.round(positive)).all() and top > 4
-    skewed = top > _LONG_TAIL * high and (high > _LONG_TAIL * middle or counts)
-    return Scale(any(zeros), False, is_raw=bool(large or skewed))
+    skewed = top > _LONG_TAIL * high and high > _LONG_TAIL * middle
+    # Logarithms are not whole. Genotypes and scores are, but have no tail.
+    counts = (positive == np.round(positive)).all() and top >= 3 * middle
+    return Scale(any(zeros), False, is_raw=bool(large or skewed or counts))
 
 
 def _glance(share: float, part: Any) -> tuple[bool, bool, NDArray]:

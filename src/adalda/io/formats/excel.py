@@ -1,6 +1,8 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+from contextlib import suppress
+from typing import Any
 
 from adalda.io.numbers import BREAK
 from adalda.io.rows import Rows
@@ -17,7 +19,7 @@ def read_workbook(data: bytes, source: str, first: str | None = None) -> list[Ro
         names = [
             about.name for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet
         ]
-        worksheets = [book.get_sheet_by_name(name) for name in names]
+        worksheets = [book.get_sheet_by_name(name, load_merged_cells=True) for name in names]
     except (CalamineError, OSError) as error:
         raise damaged(source, error) from error
     if not names:
@@ -27,7 +29,7 @@ def read_workbook(data: bytes, source: str, first: str | None = None) -> list[Ro
     ranked = []
     for position, worksheet in enumerate(worksheets):
         check_values(source, worksheet.height * worksheet.width)
-        cells = worksheet.to_python()
+        cells = _cells(worksheet)
         top = 1 + (worksheet.start or (0, 0))[0]
         rows = Rows(
             joined=[BREAK.join(map(as_text, row)) for row in cells],
@@ -40,6 +42,21 @@ def read_workbook(data: bytes, source: str, first: str | None = None) -> list[Ro
         )  # Numbers may be stored as text.
         ranked.append(((position != chosen, -size), rows))
     return [rows for _, rows in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def _cells(worksheet: Any) -> list[list[object]]:
+    """Return the cells. A cell that is merged down a column, as labels often are, fills it."""
+    from python_calamine import MergedCellsNotSupported
+
+    cells = worksheet.to_python()
+    top, left = worksheet.start or (0, 0)
+    with suppress(MergedCellsNotSupported):
+        for (first, column), (last, right) in worksheet.merged_cell_ranges:
+            if column == right and first >= top and 0 <= column - left < worksheet.width:
+                rows, j = cells[first - top : last - top + 1], column - left
+                for row in rows[1:]:
+                    row[j] = rows[0][j]
+    return cells
 
 
 def as_text(cell: object) -> str:

@@ -26,7 +26,8 @@ def read_parquet(path: str | os.PathLike, gaps: tuple[str, ...] = ()) -> Grid:
         raise damaged(path, error) from error
     if frame.index.name is not None or not isinstance(frame.index, pd.RangeIndex):
         names = ["" if name is None else name for name in frame.index.names]
-        frame = pd.concat([frame.index.to_frame(name=names, allow_duplicates=True), frame], axis=1)
+        index = frame.index.set_names(range(len(names))).to_frame().set_axis(names, axis=1)
+        frame = pd.concat([index, frame], axis=1)
     if frame.empty:
         raise ValueError(f"{path} is empty. Check the name, or export it again.")
 

@@ -1,0 +1,62 @@
+"""Numbers, rows and our own CSV, against Python's `float` and `csv`."""
+
+import csv
+import io
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+from adalda.io import format_csv, read_names
+from adalda.io.numbers import BREAK, Notation, as_numbers
+from adalda.io.rows import split_text
+
+
+@given(st.lists(st.floats(), min_size=1), st.sampled_from(".,"))
+def test_numbers_survive_either_decimal_mark(values, mark):
+    row = BREAK.join(repr(value).replace(".", mark) for value in values)
+    numbers, is_word = Notation(mark).parse([row], len(values))
+    assert_array_equal(numbers[0], values)
+    assert not is_word.any()
+
+
+@pytest.mark.parametrize("other", ["0.5", "0,5"])
+@pytest.mark.parametrize("gap", ["", " ", "NA", "n/a", "NaN", "#N/A", ".", "n.d.", "<LOD", "< 0.1"])
+def test_gaps(gap, other):
+    numbers, is_word = as_numbers([gap, other])
+    assert_array_equal(numbers, [np.nan, 0.5])
+    assert not is_word.any()
+
+
+@pytest.mark.parametrize("cell", ["-1\u202f234,5", "-1'234.5", "\u22121234.5", "-1.234,5"])
+def test_typeset_numbers(cell):
+    assert as_numbers([cell])[0] == -1234.5
+
+
+@given(
+    st.lists(st.lists(st.text('a1,;\t"\n', min_size=1), min_size=2, max_size=4), min_size=1),
+    st.sampled_from(",;\t"),
+)
+def test_rows_agree_with_the_csv_module(rows, separator):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows(rows)
+    assert [row.split(BREAK) for row in split_text(text.getvalue(), "", separator).joined] == rows
+
+
+@pytest.mark.parametrize("name", ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", " =1", "-cells"])
+def test_a_name_is_never_a_formula(write, name):
+    text = format_csv([name], [[name]])
+    assert list(csv.reader(io.StringIO(text))) == [[f"'{name}"]] * 2
+    assert (
+        read_names(write(format_csv(["feature", "weight"], [[name, 1]])))[0].strip() == name.strip()
+    )
+
+
+def test_other_cells_stay_as_they_are():
+    assert format_csv(["a"], [["007", "-1", "+", np.float64(-0.5), None]]) == "a\n007,-1,+,-0.5,\n"
+
+
+def test_a_list_of_names_keeps_commas_and_spaces(write):
+    assert read_names(write("1,6-glucose\r\n\r\nPC 34:1\r\n")) == ["1,6-glucose", "PC 34:1"]
