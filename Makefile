@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint
 
 demo: .venv/installed
-	$(BIN)/adalda demo
+	$(BIN)/adalda demo --report demo-report.html
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n auto
