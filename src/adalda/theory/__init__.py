@@ -1,5 +1,6 @@
 """Gaussian models, gaps, exact risks and minimax rates. NumPy and SciPy only."""
 
+from adalda.pairs import min_pair_count
 from adalda.theory.covariances import (
     Autoregressive,
     Blocks,
@@ -19,7 +20,6 @@ from adalda.theory.rates import (
     in_mask_class,
     in_model_class,
     l2_rate,
-    min_pair_count,
 )
 from adalda.theory.risks import bayes_risk, disagreement, excess_risk, l2_error, risk
 

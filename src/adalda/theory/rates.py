@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import betaincinv
 
+from adalda.pairs import min_pair_count
 from adalda.theory.checks import check_between, check_count
 from adalda.theory.gaps import Gaps
 from adalda.theory.models import GaussianModel
 
-_BLOCK_CELLS = 1 << 22
 _ROUNDING = 1 + 1e-9
 
 
@@ -47,23 +47,6 @@ def in_model_class(model: GaussianModel, s: int, signal: float, eigenvalue_bound
         return False
     least, greatest = model.covariance.eigenvalue_range()
     return max(1 / least, greatest) <= eigenvalue_bound * _ROUNDING
-
-
-def min_pair_count(observed: ArrayLike, y: ArrayLike) -> int:
-    """Return n*_min, the fewest samples of one class in which two features are seen together.
-
-    `observed` has shape (n, p) and is False at the gaps. The cost is of order n p^2.
-    """
-    observed, y = np.asarray(observed), np.asarray(y)
-    if observed.dtype != bool or observed.ndim != 2 or y.shape != observed.shape[:1]:
-        raise ValueError("observed must be a boolean matrix with one row for each label in y.")
-    step = max(1, _BLOCK_CELLS // observed.shape[1])
-    seen_by_class = (observed[y == label].astype(np.float32) for label in np.unique(y))
-    return min(
-        int((seen[:, start : start + step].T @ seen[:, start:]).min())
-        for seen in seen_by_class
-        for start in range(0, seen.shape[1], step)
-    )
 
 
 @dataclass(frozen=True)

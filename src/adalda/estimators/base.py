@@ -1,0 +1,150 @@
+"""What every classifier here shares: reading X and y, the fitted attributes, and prediction."""
+
+import os
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from adalda.estimators.validation import class_priors, encode_labels
+from adalda.moments import Moments, sample_moments
+from adalda.moments.sample import UnboundedValues
+from adalda.names import listing
+from adalda.rule import LinearRule, Model
+from adalda.rule.features import Features
+from adalda.storage import Matrix, is_out_of_core, store
+
+
+class LinearClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
+    """A classifier whose scores are linear in the features that it selects.
+
+    A subclass's `fit` calls `_read`, finds a rule, and hands it to `_adopt`.
+    """
+
+    priors: Any
+    _takes_gaps = False
+
+    def predict(self, X: Any) -> NDArray:
+        """Return the most probable class of each row."""
+        decision = self.decision_function(X)
+        best = (decision > 0).astype(int) if decision.ndim == 1 else decision.argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> NDArray:
+        """Return probabilities of shape (n_samples, n_classes), in the order of `classes_`."""
+        return self._model().predict_proba(self._validated(X, reset=False))
+
+    def decision_function(self, X: Any) -> NDArray:
+        """Return class scores. For two classes, the log-odds of the second."""
+        return self._model().decision_function(self._validated(X, reset=False))
+
+    def save(self, path: str | os.PathLike) -> None:
+        """Write the model as JSON, for `adalda.load` or `adalda predict`."""
+        check_is_fitted(self)
+        Model.from_estimator(self).save(path)
+
+    @property
+    def selected_features_(self) -> NDArray:
+        """The names of the features that the rule uses."""
+        return self._names(self.support_)
+
+    @property
+    def ignored_feature_names_(self) -> NDArray:
+        """The names of the features that are constant, or seen too seldom to compare classes."""
+        return self._names(self.ignored_features_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = self._takes_gaps
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "rule_")
+
+    def _read(self, X: Any, y: Any) -> tuple[Matrix, NDArray, Moments]:
+        """Validate the training data, and return it with class numbers and its moments."""
+        # A fit that fails must not leave the last fit's rule behind.
+        vars(self).pop("rule_", None)
+        matrix = store(self._validated(X, reset=True))
+        self.classes_, labels = encode_labels(y, matrix.shape[0], type(self).__name__)
+        self.priors_ = class_priors(self.priors, self.classes_, np.bincount(labels))
+        return matrix, labels, self._measured(matrix, labels)
+
+    def _measured(self, matrix: Matrix, labels: NDArray) -> Moments:
+        try:
+            moments = sample_moments(matrix, labels, len(self.classes_))
+        except UnboundedValues as error:
+            raise ValueError(
+                f"X contains infinity, or a value too large to be a measurement, in "
+                f"{listing(self._names(error.args[0]))}. Correct it, or make it NaN. "
+                "The logarithm of zero is a common cause."
+            ) from None
+        if moments.has_gaps and not self._takes_gaps:
+            raise self._gaps_refused()
+        self.ignored_features_ = np.flatnonzero(~moments.usable)
+        return moments
+
+    def _adopt(self, support: NDArray, rule: LinearRule) -> None:
+        """Set the fitted attributes from a rule on the sorted features `support`."""
+        weights, intercepts = rule.weights, rule.intercepts
+        if len(self.classes_) == 2:
+            weights, intercepts = np.diff(weights, axis=0), np.diff(intercepts)
+        self.support_, self.rule_, self.intercept_ = support, rule, intercepts
+        self.coef_ = np.zeros((len(weights), self.n_features_in_))
+        self.coef_[:, support] = weights
+        if not len(support):
+            warnings.warn(
+                "No signal was found: no feature separates the classes better than chance, so the "
+                "model predicts the priors.",
+                stacklevel=3,
+            )
+
+    def _validated(self, X: Any, reset: bool) -> Any:
+        if hasattr(X, "var_names"):  # AnnData, whose `var` has a row for each feature
+            validate_data(self, X.var.iloc[:, :0].T, reset=reset, skip_check_array=True)
+            X = X.X
+            if is_out_of_core(X):
+                return X
+            with warnings.catch_warnings(action="ignore"):
+                return self._checked_array(X, reset=False, finite=not reset)
+        if is_out_of_core(X):
+            return validate_data(self, X, reset=reset, skip_check_array=True)
+        # In fitting, the moments reveal bad values, which spares a pass over X.
+        return self._checked_array(X, reset, finite=not reset)
+
+    def _checked_array(self, X: Any, reset: bool, finite: bool) -> Any:
+        if np.ma.isMaskedArray(X):
+            X = X.astype(float).filled(np.nan)
+        allowed = "allow-nan" if finite else False
+        X = validate_data(
+            self, X, reset=reset, accept_sparse=["csr", "csc"], ensure_all_finite=allowed
+        )
+        if finite and not self._takes_gaps and np.isnan(X.sum()):
+            raise self._gaps_refused()
+        return X
+
+    def _gaps_refused(self) -> ValueError:
+        return ValueError(
+            f"X contains NaN, and {type(self).__name__} needs complete data. "
+            "ADAM and FactorAdaLDA take gaps as they are."
+        )
+
+    def _model(self) -> Model:
+        check_is_fitted(self)
+        classes = tuple(range(len(self.classes_)))
+        return Model(classes, self.n_features_in_, Features.at(self.support_, None), self.rule_)
+
+    def _names(self, features: NDArray) -> NDArray:
+        if hasattr(self, "feature_names_in_"):
+            return self.feature_names_in_[features]
+        return np.array([f"x{j}" for j in features], dtype=object)
+
+    def _get_support_mask(self) -> NDArray:
+        check_is_fitted(self)
+        return self.coef_.any(axis=0)

@@ -1,0 +1,1 @@
+"""The methods, as functions from moments or stored data to a linear rule."""

@@ -1,0 +1,73 @@
+"""From the programs' directions to class scores that are log-probabilities.
+
+Training scores overstate how far apart the classes are. Leaving a sample out moves an active
+solution in closed form, and averaging that over the samples, as generalised cross-validation does,
+gives the means and covariance of held-out scores from the moments alone. Fisher's rule on those
+scores is the model.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adalda.methods.panel import Panel
+from adalda.methods.programs import Direction
+from adalda.moments import Moments
+
+_LEAST_VARIANCE = 0.01
+
+
+def calibrated(moments: Moments, directions: list[Direction]) -> Panel:
+    used = [d.solution.features[d.solution.optimum() != 0] for d in directions]
+    features = np.unique(np.concatenate(used))
+    counts, n, alpha = moments.counts[:, features], moments.sizes.sum(), moments.shrinkage
+    center = (counts * moments.means[:, features]).sum(axis=0) / counts.sum(axis=0)
+    means = (moments.means[:, features] - center) / moments.scale[features] * (counts > 0)
+    shrunk, R = moments.correlation.block(features), moments.unshrunk.block(features)
+
+    B = np.zeros((len(directions), len(features)))
+    optimism = np.zeros((len(means), len(directions)))
+    inflation = np.ones(len(directions))
+    for row, (direction, own) in enumerate(zip(directions, used, strict=True)):
+        at, beta = np.searchsorted(features, own), direction.solution.beta
+        B[row, at] = beta[beta != 0]
+        df, leverage = _degrees_of_freedom(shrunk[at][:, at], alpha, n)
+        inflation[row] = 1 / (1 - leverage)
+        for k, sign in zip(direction.pair, (-1, 1), strict=True):
+            optimism[k, row] = sign * df @ (1 / np.maximum(counts[k, at] - 1, 1)) * inflation[row]
+
+    score_means = means @ B.T - optimism
+    score_covariance = _positive_definite(B @ R @ B.T, (B**2).sum(axis=1))
+    score_covariance *= np.outer(inflation, inflation)
+    # A direction whose own pair is not set apart on held-out samples is noise.
+    real = [score_means[d.pair[1], i] > score_means[d.pair[0], i] for i, d in enumerate(directions)]
+    weights, offsets = fisher(score_means[:, real], score_covariance[real][:, real], moments.sizes)
+    return Panel(features, center, moments.scale[features], weights @ B[real], offsets, shrunk)
+
+
+def fisher(means: NDArray, covariance: NDArray, sizes: NDArray) -> tuple[NDArray, NDArray]:
+    """Return the weights (K, c) and offsets (K,) of Fisher's rule on c scores, before priors."""
+    K, c = means.shape
+    if c == 0:
+        return np.zeros((K, 0)), np.zeros(K)
+    center = sizes @ means / sizes.sum()
+    share = (c - 1) / (c - 1 + sizes.sum())
+    steadied = (1 - share) * covariance + share * np.diag(np.diag(covariance))
+    weights = np.linalg.solve(steadied, (means - center).T).T
+    return weights, -((means + center) * weights).sum(axis=1) / 2
+
+
+def _positive_definite(covariance: NDArray, if_independent: NDArray) -> NDArray:
+    """Mend a covariance from pairwise moments, under which a score can seem to have no variance."""
+    scale = np.sqrt(np.maximum(if_independent, 1e-300))
+    values, vectors = np.linalg.eigh(covariance / scale / scale[:, None])
+    vectors *= scale[:, None]
+    return vectors * np.maximum(np.abs(values), _LEAST_VARIANCE) @ vectors.T
+
+
+def _degrees_of_freedom(H: NDArray, alpha: float, n: float) -> tuple[NDArray, float]:
+    """Return the diagonal of H^-1 R, where H = (1 - alpha) R + alpha I, and the mean leverage."""
+    if not 0 < alpha < 1:
+        df = np.ones(len(H))
+    else:
+        df = np.clip((1 - alpha * np.diag(np.linalg.inv(H))) / (1 - alpha), 0, 1)
+    return df, min((1 - alpha) * df.sum() / n, 1 - 1 / n)

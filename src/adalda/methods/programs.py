@@ -1,0 +1,110 @@
+"""LPD and the two steps of AdaLDA, for each pair of classes, on standardised features."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adalda.moments import Moments
+from adalda.solver import Program, Solution, solve, solve_path
+
+Pair = tuple[int, int]
+
+# Programs that are solved together hold a few vectors of length p each.
+_BATCH_VALUES = 2**22
+
+
+@dataclass(frozen=True, eq=False)
+class Direction:
+    """The solution for one pair of classes, and the bound on |S beta - d| / sqrt(S_jj) behind it.
+
+    `pilot` is AdaLDA's first step.
+    """
+
+    pair: Pair
+    solution: Solution
+    tolerance: float
+    pilot: Solution | None = None
+
+
+def adalda(
+    moments: Moments, scale: float, lambda0: float, standardize: bool, n: float | None = None
+) -> list[Direction]:
+    """Solve both steps. With no n given, each feature has its own `sample_sizes`."""
+    w, zero = _norm_weights(moments, standardize), np.zeros(len(moments.scale))
+    directions = []
+    for pairs in _batches(moments):
+        first = []
+        for pair in pairs:
+            d = moments.difference(*pair)
+            r = np.sqrt(log_p(moments) / (sample_sizes(moments, pair) if n is None else n))
+            first.append(Program(d, u=zero + scale * r, t=1.0, w=w, g=lambda0 * d))
+        pilots = solve(moments.correlation, first)
+
+        second = []
+        for program, pilot in zip(first, pilots, strict=True):
+            D2 = abs(pilot.optimum() @ program.d[pilot.features])
+            second.append(replace(program, t=np.sqrt(lambda0 * D2 + 1), g=zero))
+        solutions = solve(moments.correlation, second, starts=pilots)
+        directions += [
+            Direction(pair, solution, program.t * program.u.min(), pilot)
+            for pair, program, solution, pilot in zip(pairs, second, solutions, pilots, strict=True)
+        ]
+    return directions
+
+
+def lpd_path(
+    moments: Moments, tolerances: Sequence[float], standardize: bool
+) -> Iterator[list[Direction]]:
+    """Yield the directions at each tolerance in turn."""
+    w = _norm_weights(moments, standardize)
+    # Without standardising, the bound is in the features' own units, as the norm is.
+    u, zero = w if not standardize else np.ones(len(w)), np.zeros(len(w))
+    paths = []
+    for pairs in _batches(moments):
+        programs = [Program(moments.difference(*pair), u, 1.0, w, zero) for pair in pairs]
+        paths.append((pairs, solve_path(moments.correlation, programs, tolerances)))
+    for tolerance in tolerances:
+        yield [
+            Direction(pair, solution, tolerance)
+            for pairs, path in paths
+            for pair, solution in zip(pairs, next(path), strict=True)
+        ]
+
+
+def log_p(moments: Moments) -> float:
+    return float(np.log(max(np.count_nonzero(moments.usable), 1)))
+
+
+def sample_sizes(moments: Moments, pair: Pair) -> NDArray | float:
+    """Return the n for which d_j has variance 2 / n: the harmonic mean of the two counts.
+
+    A feature with gaps also has a less certain variance. Its n is lowered by the ratio of the
+    squared Student's t quantiles that match sqrt(log p), which spares the feature seen three times.
+    """
+    a, b = pair
+    if not moments.has_gaps:
+        return 2 / (1 / moments.sizes[a] + 1 / moments.sizes[b])
+
+    def squared_quantile(seen: NDArray) -> NDArray:
+        dof = np.maximum(seen - len(moments.sizes), 1)
+        return dof * np.expm1(max(log_p(moments), 1) / dof)
+
+    counts = np.maximum(moments.counts[[a, b]], 1)
+    caution = squared_quantile(moments.counts.sum(axis=0)) / squared_quantile(moments.sizes.sum())
+    return 2 / (1 / counts).sum(axis=0) / caution
+
+
+def _norm_weights(moments: Moments, standardize: bool) -> NDArray:
+    if standardize:
+        return np.ones(len(moments.scale))
+    return np.where(moments.usable, 1 / moments.scale, 1.0)
+
+
+def _batches(moments: Moments) -> Iterator[list[Pair]]:
+    K, p = moments.means.shape
+    pairs, size = list(combinations(range(K), 2)), max(_BATCH_VALUES // p, 1)
+    for start in range(0, len(pairs), size):
+        yield pairs[start : start + size]

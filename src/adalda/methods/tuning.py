@@ -1,0 +1,54 @@
+"""The range of LPD's tolerance, and its cross-validated error."""
+
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adalda.folds import Fold
+from adalda.methods.calibration import calibrated
+from adalda.methods.programs import log_p, lpd_path
+from adalda.moments import Moments, sample_moments
+from adalda.solver import Status
+from adalda.storage import Matrix
+
+
+def noise_level(moments: Moments, standardize: bool) -> float:
+    """Return the typical largest |d_j| between two classes that do not differ."""
+    level = np.sqrt(2 * log_p(moments) * np.sort(1 / moments.sizes)[-2:].sum())
+    scales = moments.scale[moments.usable]
+    return float(level if standardize or not len(scales) else level * np.sqrt(np.mean(scales**2)))
+
+
+def tolerance_grid(moments: Moments, standardize: bool, size: int) -> NDArray:
+    """Spread tolerances evenly in logarithm, from the empty rule to well inside the noise."""
+    unit = 1.0 if standardize else np.where(moments.usable, moments.scale, 0)
+    pairs = combinations(range(len(moments.sizes)), 2)
+    largest = max(np.abs(moments.difference(*pair) * unit).max() for pair in pairs) or 1.0
+    smallest = np.clip(0.55 * noise_level(moments, standardize), largest / 1000, largest / 1.5)
+    # A perfect separator makes the largest difference huge, and the range above the rest is idle.
+    return np.geomspace(min(largest, 30 * smallest), smallest, size + 1)[1:]
+
+
+def held_out_errors(
+    X: Matrix,
+    labels: NDArray,
+    folds: list[Fold],
+    tolerances: NDArray,
+    priors: NDArray,
+    shrinkage: float | str,
+    standardize: bool,
+) -> NDArray:
+    """Return the error at each of the falling tolerances, with classes weighted by the priors."""
+    errors, cost = np.zeros(len(tolerances)), (priors / np.bincount(labels))[labels]
+    for _, test in folds:
+        training = labels.copy()
+        training[test] = -1
+        moments = sample_moments(X, training, len(priors)).shrunk(shrinkage)
+        for step, directions in enumerate(lpd_path(moments, list(tolerances), standardize)):
+            if any(direction.solution.status != Status.OPTIMAL for direction in directions):
+                errors[step:] = np.inf
+                break
+            predicted = (calibrated(moments, directions).scores(X) + np.log(priors)).argmax(axis=1)
+            errors[step] += cost[test] @ (predicted != labels)[test]
+    return errors.round(12)

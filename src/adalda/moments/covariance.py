@@ -1,0 +1,56 @@
+"""Covariances that need no data: a given matrix, and another covariance shrunk."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adalda.solver import Covariance
+
+
+@dataclass(frozen=True, eq=False)
+class Explicit:
+    """weight_j S_jk weight_k for a dense matrix S, which is not copied."""
+
+    S: NDArray
+    weight: NDArray
+
+    def block(self, features: NDArray) -> NDArray:
+        weight = self.weight[features]
+        return self.S[np.ix_(features, features)] * np.outer(weight, weight)
+
+    def product(self, features: NDArray, vectors: NDArray) -> NDArray:
+        return (vectors * self.weight[features]) @ self.S[features] * self.weight
+
+
+@dataclass(frozen=True, eq=False)
+class Shrunk:
+    """(1 - intensity) R + intensity I."""
+
+    R: Covariance
+    intensity: float
+
+    def block(self, features: NDArray) -> NDArray:
+        block = (1 - self.intensity) * self.R.block(features)
+        block.flat[:: len(features) + 1] += self.intensity
+        return block
+
+    def product(self, features: NDArray, vectors: NDArray) -> NDArray:
+        product = self.R.product(features, (1 - self.intensity) * vectors)
+        product[:, features] += self.intensity * vectors
+        return product
+
+
+def shrinkage_intensity(R: NDArray, dof: NDArray) -> float:
+    """Return the share of the squared correlations that is sampling noise.
+
+    This is Schäfer and Strimmer's intensity, with the Gaussian variance (1 - r^2)^2 / dof.
+    It falls as 1 / n, and is at least that, so that the shrunk matrix is never singular.
+    """
+    squares, dof = np.minimum(R**2, 1.0), np.maximum(dof, 1.0)
+    noise = (1 - squares) ** 2 / dof
+    np.fill_diagonal(squares, 0.0)
+    np.fill_diagonal(noise, 0.0)
+    if not squares.any():
+        return 1.0
+    return float(np.clip(noise.sum() / squares.sum(), 1 / dof.mean(), 1.0))
