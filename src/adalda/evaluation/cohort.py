@@ -7,7 +7,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
+from adalda.estimators.validation import encode_labels
 from adalda.names import counted, distinct, listing, locate
 from adalda.prepare.matrix import as_matrix, column_names, take
 
@@ -54,11 +57,8 @@ class Cohort:
         `covariates` is a frame, or a mapping of name to column. It holds batches, clinical
         variables, and anything else that should be checked for confounding.
         """
-        if hasattr(X, "var_names"):
-            own_samples, own_features, X = X.obs_names, X.var_names, X.X
-        else:
-            own_samples, own_features = X.index if hasattr(X, "iloc") else None, column_names(X)
-        X = as_matrix(X)
+        own_samples = X.index if hasattr(X, "iloc") else getattr(X, "obs_names", None)
+        own_features, X = column_names(X), as_matrix(X)
         n, p = X.shape
         samples = own_samples if sample_names is None else sample_names
         features = own_features if feature_names is None else feature_names
@@ -70,11 +70,12 @@ class Cohort:
             str(name): _column(sheet[name], n, f"The covariate {name!r}")
             for name in getattr(sheet, "columns", sheet)
         }
+        classes, codes = encode_labels(y, n, "evaluate")
         names = range(n) if samples is None else samples
-        groups = None if groups is None else _complete(_column(groups, n, "groups"), "groups")
+        groups = None if groups is None else _complete(_column(groups, n, "groups"))
         return cls(
             X=X,
-            y=_complete(_column(y, n, "y"), "y"),
+            y=classes[codes],
             sample_names=_column([str(name) for name in names], n, "sample_names"),
             units=np.arange(n) if groups is None else pd.factorize(groups)[0],
             groups=groups,
@@ -101,6 +102,14 @@ class Cohort:
             groups=None if self.groups is None else self.groups[rows],
             covariates=self.covariates.iloc[rows],
         )
+
+    def tied(self, sets: Sequence[Sequence[int]]) -> Self:
+        """Return the cohort with each set of rows, and their subjects, in one unit."""
+        pairs = [(self.units[rows[0]], self.units[row]) for rows in sets for row in rows[1:]]
+        if not pairs:
+            return self
+        links = coo_array((np.ones(len(pairs)), tuple(np.transpose(pairs))), shape=(len(self),) * 2)
+        return replace(self, units=connected_components(links, directed=False)[1][self.units])
 
     def covariate(self, name: str) -> pd.Series:
         [position] = locate([name], list(self.covariates), "covariate")
@@ -132,8 +141,8 @@ def _column(values: Any, n: int, what: str) -> NDArray:
     return column
 
 
-def _complete(column: NDArray, what: str) -> NDArray:
+def _complete(column: NDArray) -> NDArray:
     blank = [row for row, cell in enumerate(column) if pd.isna(cell) or not str(cell).strip()]
     if blank:
-        raise ValueError(f"{what} is empty in rows {listing(blank)}. Fill it in, or drop them.")
+        raise ValueError(f"groups is empty in rows {listing(blank)}. Fill it in, or drop them.")
     return column

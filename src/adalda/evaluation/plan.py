@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from adalda.evaluation.clinical import clinical_variables
 from adalda.evaluation.cohort import Cohort
-from adalda.evaluation.copies import find_copies, tie_copies
 from adalda.evaluation.fitting import adjusted_for, as_workflow
 from adalda.evaluation.schemes import CrossValidation, LeaveOneBatchOut, Scheme, SeparateTest, Split
 from adalda.names import folded
+from adalda.prepare.copies import find_copies
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,16 +34,13 @@ class Plan:
         if not hasattr(estimator, "predict_proba"):
             raise ValueError("The estimator must have predict_proba.")
         classes = np.unique(cohort.y)
-        if len(classes) < 2:
-            raise ValueError("The samples must come from two classes or more.")
-
         described = [*adjusted_for(estimator), *clinical]
         if isinstance(scheme, LeaveOneBatchOut):
             _check_alignment(scheme, adjusted_for(estimator))
             described.append(scheme.batch)
         cohort = cohort.with_covariates(described)
         copies = find_copies(cohort.X)
-        cohort = tie_copies(cohort, copies)
+        cohort = cohort.tied(copies)
         clinical_variables(cohort, clinical)
         if isinstance(scheme, SeparateTest):
             scheme = scheme.with_covariates(described)

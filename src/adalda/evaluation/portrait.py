@@ -9,17 +9,17 @@ from numpy.typing import NDArray
 
 from adalda.prepare.matrix import dense, is_sparse, take
 
-_MOST_SAMPLES = 2000
+_FEWEST_SAMPLES, _MOST_SAMPLES = 100, 2000
+_MOST_CELLS = 10**8
 _BLOCK_CELLS = 1 << 21
 _BLOCK_COLUMNS = 4096
 _MAPPED_FEATURES = 400
 
 
-def portrait_rows(y: NDArray, seed: int) -> NDArray:
-    """Return every row or, of a large study, about 2,000 that cover all its classes."""
-    if len(y) <= _MOST_SAMPLES:
-        return np.arange(len(y))
-    random, share = np.random.default_rng(seed), _MOST_SAMPLES / len(y)
+def portrait_rows(y: NDArray, n_features: int, seed: int) -> NDArray:
+    """Return every row or, of a large study, a random few that cover all its classes."""
+    random = np.random.default_rng(seed)
+    share = np.clip(_MOST_CELLS // n_features, _FEWEST_SAMPLES, _MOST_SAMPLES) / len(y)
     members = [random.permutation(np.flatnonzero(y == label)) for label in np.unique(y)]
     return np.sort(np.concatenate([rows[: max(5, round(share * len(rows)))] for rows in members]))
 

@@ -1,5 +1,6 @@
 """`evaluate`: check the design, run the folds, and gather what they show."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -27,6 +28,8 @@ from adalda.evaluation.schemes import Scheme, SeparateTest, Split
 from adalda.evaluation.stability import error_by_size, selection_frequency
 from adalda.evaluation.threshold import Goal
 from adalda.evaluation.trials import Progress, Runner, Task, Trial, inner_splits
+from adalda.names import listing
+from adalda.prepare.matrix import is_lazy
 from adalda.rule import Model
 
 
@@ -72,7 +75,7 @@ def evaluate(
     seed : int
         Fixes the folds and the shuffles. The result does not depend on `n_jobs`.
     n_jobs : int
-        As in joblib. By default, all cores.
+        As in joblib. By default all cores, or fewer if the folds' copies of X would pass 8 GB.
     progress : callable, optional
         Called with the number of fits that are done, and the number in all.
 
@@ -97,7 +100,9 @@ def evaluate(
     # Fit on all samples, and then in each fold.
     final = Fit.of(plan.estimator, cohort)
     model = final.model(cohort)
-    on_test, far_outside = _score(test, final, model) if test else (np.empty(0), ())
+    on_test, far_outside = (
+        _score(test, final, model, cohort.feature_names) if test else (np.empty(0), ())
+    )
     runner.count(1)
     folds = runner.run(tasks)
     resampled = HeldOut.of(folds, cohort)
@@ -118,9 +123,10 @@ def evaluate(
         permutation = PermutationTest.of(held_out, refitted_aucs(plan, shuffles, runner))
 
     # Describe the data and the panel.
-    rows = portrait_rows(cohort.y, seed)
+    rows = portrait_rows(cohort.y, cohort.X.shape[1], seed)
     shown = cohort if len(rows) == len(cohort) else cohort.rows(rows)
     prepared = final.prepare(shown)
+    prepared = prepared.compute() if is_lazy(prepared) else prepared
     portrait = Portrait.of(prepared, resampled.truth[rows])
     frequency, panel = np.empty(0), None
     if model:
@@ -182,10 +188,14 @@ def _as_cohort(X: Any, y: Any, groups: Any) -> Cohort:
     return X
 
 
-def _score(test: SeparateTest, final: Fit, model: Model | None) -> tuple[NDArray, tuple[str, ...]]:
+def _score(
+    test: SeparateTest, final: Fit, model: Model | None, names: Sequence[str] | None
+) -> tuple[NDArray, tuple[str, ...]]:
     """Return a test set's probabilities, and its samples that are on another scale."""
     cohort = test.cohort
     if model is None:
+        if cohort.feature_names not in (None, names or cohort.feature_names):
+            raise ValueError("This classifier needs the training features, in the same order.")
         return final.classifier.predict_proba(final.prepare(cohort, test.new_batch)), ()
     result = model.assess(
         cohort.X,
@@ -193,6 +203,9 @@ def _score(test: SeparateTest, final: Fit, model: Model | None) -> tuple[NDArray
         covariates=cohort.covariates,
         new_batch=test.new_batch,
     )
+    if result.unobserved.any():
+        blank = listing(cohort.sample_names[result.unobserved])
+        warnings.warn(f"Test samples with nothing observed get the priors: {blank}.", stacklevel=3)
     return result.probabilities, tuple(cohort.sample_names[result.far_outside].tolist())
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adalda.evaluation.cohort import Cohort
-from adalda.evaluation.copies import find_copies
 from adalda.folds import stratified_folds
 from adalda.names import counted, listing
+from adalda.prepare.copies import find_copies
 from adalda.prepare.matrix import take
 
 _USUAL_FOLDS = 5
@@ -151,8 +151,6 @@ class SeparateTest:
                 f"The test set has the class {listing(unknown)}, and the training samples have "
                 f"only {listing(known)}. Use the same labels in both."
             )
-        if len(set(test.y)) < 2:
-            raise ValueError("The test set has one class. To score such samples, use predict.")
         if shared := _group_names(training) & _group_names(test):
             raise ValueError(
                 f"The test set and the training samples share {listing(sorted(shared))}. "

@@ -6,17 +6,19 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel, cpu_count, delayed
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from adalda.evaluation.cohort import Cohort
 from adalda.evaluation.fitting import Fit
 from adalda.evaluation.schemes import CrossValidation, Split
+from adalda.prepare.matrix import is_lazy, is_sparse
 
 Progress = Callable[[int, int], object]
 """Called with the number of fits that are done, and the number in all."""
 
+_MOST_BYTES = 8 * 10**9
 PANEL_SIZES = (
     1,
     2,
@@ -109,11 +111,23 @@ class Runner:
         # One BLAS thread for each fit is faster, and gives the same sums on any number of cores.
         with threadpool_limits(1), warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # The fit on all samples gives them once.
-            results = Parallel(self.n_jobs, prefer="threads", return_as="generator")(jobs)
+            results = self._parallel()(jobs)
             for trial, task in zip(results, tasks, strict=True):
                 trials.append(trial)
                 self.count(task.n_fits)
         return trials
+
+    def _parallel(self) -> Parallel:
+        X, n_jobs = self.cohort.X, self.n_jobs
+        if is_lazy(X):  # Each fit is spread over the workers already.
+            return Parallel(1, backend="sequential", return_as="generator")
+        # A running fold holds a copy of its samples, and a prepared one.
+        fitting = _MOST_BYTES // (
+            2 * 8 * max(1, X.nnz if is_sparse(X) else X.shape[0] * X.shape[1])
+        )
+        if n_jobs == -1 and fitting < cpu_count():
+            n_jobs = max(1, fitting)
+        return Parallel(n_jobs, prefer="threads", return_as="generator")
 
     def count(self, n_fits: int) -> None:
         self.done += n_fits

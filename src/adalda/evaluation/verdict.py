@@ -80,8 +80,8 @@ def _explanation(result: "Evaluation", beats_chance: bool) -> Iterator[str]:
 def _cautions(result: "Evaluation") -> Iterator[str]:
     if result.far_outside:
         yield (
-            f"{counted(len(result.far_outside), 'test sample')} lie far outside the training "
-            "data, perhaps on another scale. Check units, logarithm and normalisation."
+            f"The test set has {counted(len(result.far_outside), 'sample')} far outside the "
+            "training data, perhaps on another scale. Check units, logarithm and normalisation."
         )
     errors = result.held_out.class_errors()
     missed = [result.classes[k] for k, error in errors.items() if error.value > 0.5]

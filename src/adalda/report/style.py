@@ -12,7 +12,7 @@ from adalda.report.labels import font, labels
 
 # Okabe and Ito's colours for colour-blind readers, with grey for their pale yellow. Even so, no
 # plot tells classes apart by colour alone.
-COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
+COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#999999", "#000000")
 DASHES = ("solid", (0, (5, 1.5)), (0, (1, 1)), (0, (5, 1.2, 1, 1.2)), (0, (2.5, 2.5)))
 LOW_TO_HIGH = ("#03456d", "#4ba3d8", "#f7f7f7", "#f0a040", "#8f3c00")
 INK, MUTED, GAP = "#1d2530", "#5b6572", "#8c8c8c"
