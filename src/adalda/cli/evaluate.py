@@ -39,19 +39,26 @@ def run(args: argparse.Namespace) -> None:
     if ignored := result.setting.ignored_features:
         note(f"Ignored {counted(len(ignored), 'constant or empty feature')}: {listing(ignored)}.")
 
-    if args.json:
-        for caution in result.verdict.cautions:
-            note(f"Caution: {caution}")
-        findings = result.to_dict() | {"n_features": study.n_features_read}
-        deliver(json.dumps(findings, indent=1, ensure_ascii=False) + "\n", None)
-    else:
-        _print(result)
-    if args.stability:
-        deliver(format_csv(*_stability(result)), args.stability)
-    if args.predictions:
-        deliver(format_csv(*_predictions(result)), args.predictions)
-    if args.report:
-        evaluating.write_report(args, study, result)
+    # Files come first, so that they survive `| head`. The findings survive a file that fails.
+    try:
+        if args.stability:
+            deliver(format_csv(*_stability(result)), args.stability)
+        if args.predictions:
+            deliver(format_csv(*_predictions(result)), args.predictions)
+        if args.report:
+            evaluating.write_report(args, study, result)
+    finally:
+        if args.json:
+            _print_json(result, study.n_features_read)
+        else:
+            _print(result)
+
+
+def _print_json(result: "Evaluation", n_features_read: int) -> None:
+    for caution in result.verdict.cautions:
+        note(f"Caution: {caution}")
+    findings = result.to_dict() | {"n_features": n_features_read}
+    deliver(json.dumps(findings, indent=1, ensure_ascii=False) + "\n", None)
 
 
 def _print(result: "Evaluation") -> None:

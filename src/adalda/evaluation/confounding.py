@@ -50,29 +50,6 @@ class Association:
     suspect: bool
     adjusted: bool = False
 
-    def explain(self) -> str:
-        if self.kind == "total signal" and self.adjusted:
-            return (
-                "The total signal tracks the class even after normalisation. Either many features "
-                "truly differ, or some dilution or loading remains."
-            )
-        if self.kind == "total signal":
-            return (
-                "The total signal tracks the class. That may be dilution or loading rather than "
-                "biology: see whether the result survives normalisation."
-            )
-        if self.kind == "gaps":
-            return (
-                "The share of missing values tracks the class. The model may be reading sample "
-                "quality or depth."
-            )
-        consequence = (
-            "Adjusting for it removes part of any true difference too."
-            if self.adjusted
-            else "Unless it is a result of the class, the model may be reading it instead."
-        )
-        return f"{self.name!r} is confounded with the class. {consequence}"
-
 
 def find_associations(
     portrait: Portrait, cohort: Cohort, preparation: Preparation

@@ -58,6 +58,10 @@ class PanelFeature:
     missing: float
     substitutes: tuple[Substitute, ...]
 
+    @property
+    def full_name(self) -> str:
+        return f"{self.description} ({self.name})" if self.description else self.name
+
 
 @dataclass(frozen=True, eq=False)
 class Panel:

@@ -86,9 +86,12 @@ def panel(result: Evaluation, most: int) -> TextTable:
     features = result.panel.features if result.panel else ()
     rows = tuple(
         (
-            feature.name,
+            _clipped(feature.full_name),
             f"{feature.frequency:.0%}",
-            ", ".join(f"{other.name} ({other.correlation:.2f})" for other in feature.substitutes),
+            ", ".join(
+                f"{_clipped(other.name, 20)} ({other.correlation:.2f})"
+                for other in feature.substitutes
+            ),
         )
         for feature in features[:most]
     )
@@ -100,3 +103,7 @@ def measured(result: Evaluation) -> list[TextTable]:
     """Return the tables of performance that this evaluation has."""
     tables = (table(result) for table in (overall, by_class, by_batch, operating_point, clinical))
     return [table for table in tables if table.rows]
+
+
+def _clipped(name: str, width: int = 40) -> str:
+    return name if len(name) <= width else f"{name[: width - 3]}..."

@@ -1,9 +1,10 @@
 """What an evaluation comes to, in plain words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
+from adalda.evaluation.confounding import Association
 from adalda.names import counted, listing
 
 if TYPE_CHECKING:
@@ -12,6 +13,19 @@ if TYPE_CHECKING:
 _LEVEL = 0.05
 # An AUC this high that could still be chance speaks of the study's size, not of the model.
 _PROMISING_AUC = 0.8
+# By the kind of association, and whether the preparation adjusts for it.
+_SIGNS = {
+    ("total signal", False): "The total signal tracks the class. That may be dilution or loading "
+    "rather than biology: see whether the result survives normalisation.",
+    ("total signal", True): "The total signal tracks the class even after normalisation. Either "
+    "many features truly differ, or some dilution or loading remains.",
+    ("gaps", False): "The share of missing values tracks the class. The model may be reading "
+    "sample quality or depth.",
+    ("covariate", False): "{} confounded with the class. Unless that is a result of the class, "
+    "the model may be reading it instead.",
+    ("covariate", True): "{} confounded with the class. Adjusting for that removes part of any "
+    "true difference too.",
+}
 
 
 @dataclass(frozen=True)
@@ -19,7 +33,7 @@ class Verdict:
     """A headline, the figures behind it, and the reasons to be careful.
 
     `beats_chance` follows the permutation test, if that had enough shuffles to reach p = 0.05.
-    Otherwise it is whether the AUC's interval lies above 0.5.
+    Otherwise it is whether the AUC's interval lies above 0.5. An empty panel never does.
     """
 
     beats_chance: bool
@@ -32,6 +46,7 @@ class Verdict:
         test = result.permutation
         decisive = test is not None and 1 / (1 + len(test.shuffled_aucs)) <= _LEVEL
         beats_chance = test.p_value <= _LEVEL if test and decisive else result.auc.low > 0.5
+        beats_chance &= not _is_empty(result)
         return cls(
             beats_chance,
             _headline(result, beats_chance),
@@ -44,9 +59,21 @@ class Verdict:
         return "\n".join([self.headline, self.explanation, *cautions])
 
 
+def signs_of_confounding(associations: Iterable[Association]) -> list[str]:
+    """Put the suspect associations into words, one remark for each kind."""
+    suspects: dict[tuple[str, bool], list[str]] = {}
+    for found in associations:
+        if found.suspect:
+            suspects.setdefault((found.kind, found.adjusted), []).append(found.name)
+    return [
+        _SIGNS[key].format(f"{listing(names)} {'is' if len(names) == 1 else 'are each'}")
+        for key, names in suspects.items()
+    ]
+
+
 def _headline(result: "Evaluation", beats_chance: bool) -> str:
     if not beats_chance:
-        if result.auc.value >= _PROMISING_AUC:
+        if result.auc.value >= _PROMISING_AUC and not _is_empty(result):
             return "There are too few samples to tell whether the model beats chance."
         return "On this evidence, the model is no better than chance."
     if result.balanced_error.high >= result.held_out.chance()["balanced_error"]:
@@ -71,10 +98,14 @@ def _explanation(result: "Evaluation", beats_chance: bool) -> Iterator[str]:
     if clinical := result.clinical:
         adds = "adds to" if clinical.gain.low > 0 else "is not shown to add to"
         yield f"The panel {adds} the clinical variables ({', '.join(clinical.variables)})."
-    if result.panel and not result.panel.features:
+    if _is_empty(result):
         yield "No feature was selected, so the model gives every sample the priors."
     elif not beats_chance:
         yield "Do not read the selected features as markers."
+
+
+def _is_empty(result: "Evaluation") -> bool:
+    return result.panel is not None and not result.panel.features
 
 
 def _cautions(result: "Evaluation") -> Iterator[str]:
@@ -87,7 +118,7 @@ def _cautions(result: "Evaluation") -> Iterator[str]:
     missed = [result.classes[k] for k, error in errors.items() if error.value > 0.5]
     if missed and result.auc.low > 0.5:
         yield f"Most samples of {listing(missed)} were misclassified."
-    yield from (association.explain() for association in result.associations if association.suspect)
+    yield from signs_of_confounding(result.associations)
     if result.copies:
         sets = listing((" = ".join(names) for names in result.copies), most=3)
         yield f"Some samples are exact duplicates, and were held out together: {sets}."

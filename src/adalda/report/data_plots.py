@@ -9,7 +9,6 @@ from matplotlib.image import AxesImage
 from numpy.typing import NDArray
 
 from adalda.evaluation import Evaluation
-from adalda.evaluation.panel import PanelFeature
 from adalda.report import style
 from adalda.report.labels import font, label
 
@@ -29,7 +28,7 @@ def plot_panel(result: Evaluation, ax: Axes | None = None, most: int = 20) -> Ax
     bars = ax.barh(range(len(features)), [feature.effect for feature in features], color=colors)
     notes = [f"{label(f.favours)}, {f.frequency:.0%} of folds" for f in features]
     ax.bar_label(bars, notes, padding=4, color=style.MUTED, fontsize="small", **font())
-    style.name_rows(ax, [_full_name(feature) for feature in features])
+    style.name_rows(ax, [feature.full_name for feature in features])
     ax.set_xlabel("Weight (log-odds per standard deviation)")
     ax.margins(x=0.45)
     return ax
@@ -44,7 +43,7 @@ def plot_heat_map(result: Evaluation, ax: Axes | None = None, most: int = HEAT_M
     order = np.argsort([result.classes.index(f.higher_in) for f in features], kind="stable")
     colors = LinearSegmentedColormap.from_list("", style.LOW_TO_HIGH).with_extremes(bad=style.GAP)
     image = _by_class(ax, result, panel.values[:, order], cmap=colors, vmin=-3, vmax=3)
-    style.name_rows(ax, [_full_name(features[j]) for j in order])
+    style.name_rows(ax, [features[j].full_name for j in order])
     key = ax.inset_axes((1.02, 0, 0.02, 1))
     bar = ax.figure.colorbar(image, cax=key, ticks=[-3, 0, 3], label="z-score")
     bar.ax.spines[:].set_visible(False)
@@ -89,10 +88,6 @@ def plot_total_signal(result: Evaluation, ax: Axes | None = None) -> Axes:
     ax.axvline(0, **style.GUIDE)
     ax.set_xlabel("Total signal, relative to the average sample")
     return ax
-
-
-def _full_name(feature: PanelFeature) -> str:
-    return f"{feature.description} ({feature.name})" if feature.description else feature.name
 
 
 def _by_class(

@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from adalda.atomic import write_atomically
 from adalda.evaluation import Evaluation, tables
+from adalda.evaluation.verdict import signs_of_confounding
 from adalda.names import counted, listing
 from adalda.report import data_plots, score_plots
 from adalda.report.methods import methods_paragraph
@@ -41,6 +42,7 @@ def render_report(
         title=title,
         notes=notes,
         verdict=result.verdict,
+        signs=signs_of_confounding(result.associations),
         tables=tables.measured(result),
         methods=methods_paragraph(result),
         draw=partial(draw, result=result),
