@@ -14,6 +14,7 @@ from adalda.methods.programs import Direction
 from adalda.moments import Moments
 
 _LEAST_VARIANCE = 0.01
+_ODDS_PER_SAMPLE = 5
 
 
 def calibrated(moments: Moments, directions: list[Direction]) -> Panel:
@@ -32,8 +33,12 @@ def calibrated(moments: Moments, directions: list[Direction]) -> Panel:
         B[row, at] = beta[beta != 0]
         df, leverage = _degrees_of_freedom(shrunk[at][:, at], alpha, n)
         inflation[row] = 1 / (1 - leverage)
+        # The chosen features' variances are too small by luck, most of all those at the bound.
+        # One standard error more keeps noise from passing as signal half of the time.
+        luck = (1 + min(direction.tolerance, 2) ** 2 / 4) * (1 + 1 / np.sqrt(max(df.sum(), 1)))
         for k, sign in zip(direction.pair, (-1, 1), strict=True):
-            optimism[k, row] = sign * df @ (1 / np.maximum(counts[k, at] - 1, 1)) * inflation[row]
+            shift = df @ (1 / np.maximum(counts[k, at] - 1, 1))
+            optimism[k, row] = sign * shift * inflation[row] * luck
 
     score_means = means @ B.T - optimism
     score_covariance = _positive_definite(B @ R @ B.T, (B**2).sum(axis=1))
@@ -53,7 +58,14 @@ def fisher(means: NDArray, covariance: NDArray, sizes: NDArray) -> tuple[NDArray
     share = (c - 1) / (c - 1 + sizes.sum())
     steadied = (1 - share) * covariance + share * np.diag(np.diag(covariance))
     weights = np.linalg.solve(steadied, (means - center).T).T
-    return weights, -((means + center) * weights).sum(axis=1) / 2
+    offsets = -((means + center) * weights).sum(axis=1) / 2
+
+    # Normal tails would promise error rates far below 1 / n, which n samples cannot show. So the
+    # log-odds at a class's own mean are capped. With the training priors, no call changes.
+    at_means = means @ weights.T + offsets
+    margin = np.mean(at_means.diagonal() - np.sort(at_means, axis=1)[:, -2])
+    cooling = 1 / max(margin / np.log(1 + _ODDS_PER_SAMPLE * sizes.sum()), 1)
+    return cooling * weights, cooling * offsets + (cooling - 1) * np.log(np.maximum(sizes, 1))
 
 
 def _positive_definite(covariance: NDArray, if_independent: NDArray) -> NDArray:

@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import eigh
 
 from adalda.rule import LinearRule
 from adalda.storage import Matrix
 
 # The rule keeps this many components of the correlation, which is too few to give back samples.
-_MOST_COMPONENTS = 20
+_MOST_COMPONENTS = 15
 _LEAST_NOISE = 0.02
 
 
@@ -18,7 +17,8 @@ _LEAST_NOISE = 0.02
 class Panel:
     """Log-likelihoods ``(x[features] - center) / scale @ weights.T + offsets``, before priors.
 
-    `covariance` is that of the standardised features within a class. Features are sorted.
+    `covariance` is that of the standardised features within a class, or None to take them as
+    independent. Features are sorted.
     """
 
     features: NDArray
@@ -26,7 +26,7 @@ class Panel:
     scale: NDArray
     weights: NDArray
     offsets: NDArray
-    covariance: NDArray
+    covariance: NDArray | None
 
     def scores(self, X: Matrix) -> NDArray:
         weights = (self.weights / self.scale).T
@@ -45,7 +45,9 @@ class Panel:
         used = self.weights.any(axis=0)
         features, center, scale = self.features[used], self.center[used], self.scale[used]
         weights = self.weights[:, used] / scale
-        loadings, noise = _factor_form(self.covariance[used][:, used], n_samples)
+        loadings, noise = np.zeros((len(features), 0)), np.ones(len(features))
+        if self.covariance is not None:
+            loadings, noise = _factor_form(self.covariance[used][:, used], n_samples)
         if X is None:
             reach = np.sqrt(2 * np.log(n_samples)) * scale
             lowest, highest = center - 2 * reach, center + 2 * reach
@@ -70,12 +72,14 @@ class Panel:
 
 
 def _factor_form(covariance: NDArray, n_samples: int) -> tuple[NDArray, NDArray]:
-    """Approximate a covariance by loadings @ loadings.T + diag(noise), as probabilistic PCA does."""
+    """Approximate a covariance by loadings @ loadings.T + diag(noise), by probabilistic PCA."""
     k, variances = len(covariance), np.diag(covariance)
     rank = min(k - 1, n_samples // 3, _MOST_COMPONENTS)
     if rank < 1:
         return np.zeros((k, 0)), variances.copy()
-    values, vectors = eigh(covariance, subset_by_index=(k - rank, k - 1), check_finite=False)
-    rest = max(variances.sum() - values.sum(), 0) / (k - rank)
-    loadings = vectors * np.sqrt(np.maximum(values - rest, 0))
+    start = covariance[:, np.linspace(0, k - 1, rank + 1).astype(int)]
+    basis = np.linalg.qr(covariance @ (covariance @ start))[0]
+    values, vectors = np.linalg.eigh(basis.T @ covariance @ basis)
+    rest = max(variances.sum() - values[1:].sum(), 0) / (k - rank)
+    loadings = basis @ vectors[:, 1:] * np.sqrt(np.maximum(values[1:] - rest, 0))
     return loadings, np.maximum(variances - (loadings**2).sum(axis=1), _LEAST_NOISE * variances)

@@ -39,7 +39,7 @@ def adalda(
         first = []
         for pair in pairs:
             d = moments.difference(*pair)
-            r = np.sqrt(log_p(moments) / (sample_sizes(moments, pair) if n is None else n))
+            r = np.sqrt(moments.log_p / (sample_sizes(moments, pair) if n is None else n))
             first.append(Program(d, u=zero + scale * r, t=1.0, w=w, g=lambda0 * d))
         pilots = solve(moments.correlation, first)
 
@@ -74,26 +74,22 @@ def lpd_path(
         ]
 
 
-def log_p(moments: Moments) -> float:
-    return float(np.log(max(np.count_nonzero(moments.usable), 1)))
-
-
 def sample_sizes(moments: Moments, pair: Pair) -> NDArray | float:
     """Return the n for which d_j has variance 2 / n: the harmonic mean of the two counts.
 
-    A feature with gaps also has a less certain variance. Its n is lowered by the ratio of the
-    squared Student's t quantiles that match sqrt(log p), which spares the feature seen three times.
+    Gaps also make S_jj less certain, which is allowed for by the Student's t quantile that matches
+    sqrt(2 log p). So a feature seen three times is not trusted.
     """
-    a, b = pair
     if not moments.has_gaps:
-        return 2 / (1 / moments.sizes[a] + 1 / moments.sizes[b])
+        return 2 / (1 / np.maximum(moments.sizes[list(pair)], 1)).sum()
 
     def squared_quantile(seen: NDArray) -> NDArray:
         dof = np.maximum(seen - len(moments.sizes), 1)
-        return dof * np.expm1(max(log_p(moments), 1) / dof)
+        return seen * np.expm1(2 * max(moments.log_p, 1) / dof)
 
-    counts = np.maximum(moments.counts[[a, b]], 1)
-    caution = squared_quantile(moments.counts.sum(axis=0)) / squared_quantile(moments.sizes.sum())
+    counts = np.maximum(moments.counts[list(pair)], 1)
+    seen = np.maximum(moments.counts.sum(axis=0), 1)
+    caution = squared_quantile(seen) / squared_quantile(moments.sizes.sum())
     return 2 / (1 / counts).sum(axis=0) / caution
 
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from adalda.folds import Fold
 from adalda.methods.calibration import calibrated
-from adalda.methods.programs import log_p, lpd_path
+from adalda.methods.programs import lpd_path
 from adalda.moments import Moments, sample_moments
 from adalda.solver import Status
 from adalda.storage import Matrix
@@ -15,7 +15,7 @@ from adalda.storage import Matrix
 
 def noise_level(moments: Moments, standardize: bool) -> float:
     """Return the typical largest |d_j| between two classes that do not differ."""
-    level = np.sqrt(2 * log_p(moments) * np.sort(1 / moments.sizes)[-2:].sum())
+    level = np.sqrt(2 * moments.log_p * np.sort(1 / moments.sizes)[-2:].sum())
     scales = moments.scale[moments.usable]
     return float(level if standardize or not len(scales) else level * np.sqrt(np.mean(scales**2)))
 

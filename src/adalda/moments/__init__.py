@@ -1,6 +1,6 @@
 """Class means, scales, counts and a covariance, from data or as given."""
 
-from adalda.moments.covariance import Explicit, Shrunk, shrinkage_intensity
+from adalda.moments.covariance import Explicit, Shrunk
 from adalda.moments.margins import Margins
 from adalda.moments.moments import Moments
 from adalda.moments.sample import given_moments, sample_moments
@@ -12,5 +12,4 @@ __all__ = [
     "Shrunk",
     "given_moments",
     "sample_moments",
-    "shrinkage_intensity",
 ]

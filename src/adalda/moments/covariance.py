@@ -41,16 +41,12 @@ class Shrunk:
         return product
 
 
-def shrinkage_intensity(R: NDArray, dof: NDArray) -> float:
+def noise_share(R: NDArray, dof: NDArray) -> float:
     """Return the share of the squared correlations that is sampling noise.
 
     This is Schäfer and Strimmer's intensity, with the Gaussian variance (1 - r^2)^2 / dof.
-    It falls as 1 / n, and is at least that, so that the shrunk matrix is never singular.
     """
-    squares, dof = np.minimum(R**2, 1.0), np.maximum(dof, 1.0)
-    noise = (1 - squares) ** 2 / dof
-    np.fill_diagonal(squares, 0.0)
-    np.fill_diagonal(noise, 0.0)
-    if not squares.any():
-        return 1.0
-    return float(np.clip(noise.sum() / squares.sum(), 1 / dof.mean(), 1.0))
+    squares = np.minimum(R**2, 1.0)
+    noise = (1 - squares) ** 2 / np.maximum(dof, 1.0)
+    signal = squares.sum() - squares.trace()
+    return min(float(noise.sum() - noise.trace()) / signal, 1.0) if signal > 0 else 1.0

@@ -7,10 +7,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from adalda.moments.covariance import Shrunk, shrinkage_intensity
+from adalda.moments.covariance import Shrunk, noise_share
 from adalda.solver import Covariance
 
 _STRONGEST = 60
+_LARGEST_FLOOR = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,10 @@ class Moments:
     def has_gaps(self) -> bool:
         return bool((self.counts.min(axis=1) < self.sizes).any())
 
+    @cached_property
+    def log_p(self) -> float:
+        return float(np.log(max(np.count_nonzero(self.usable), 1)))
+
     @property
     def unshrunk(self) -> Covariance:
         return self.correlation.R if isinstance(self.correlation, Shrunk) else self.correlation
@@ -59,17 +64,26 @@ class Moments:
         return d
 
     def shrunk(self, intensity: float | str) -> Self:
-        """Shrink the correlations. "auto" estimates the intensity on the strongest features."""
-        if isinstance(intensity, str):
-            K, p = self.means.shape
-            between = sum(
-                self.difference(a, b) ** 2 * self.counts[a] * self.counts[b]
-                for a in range(K)
-                for b in range(a)
-            )
-            strongest = np.argpartition(between, max(p - _STRONGEST, 0))[-_STRONGEST:]
-            strongest = strongest[self.usable[strongest]]
-            seen = self.counts[:, strongest].sum(axis=0)
-            together = np.outer(seen, seen) / self.sizes.sum()
-            intensity = shrinkage_intensity(self.correlation.block(strongest), together - K)
+        """Move the correlations this far toward zero, or as far as "auto" finds right."""
+        intensity = self._automatic_intensity() if isinstance(intensity, str) else intensity
         return replace(self, correlation=Shrunk(self.correlation, intensity), shrinkage=intensity)
+
+    def _automatic_intensity(self) -> float:
+        """Return the share of noise in the strongest features' correlations, or sqrt(log p / n).
+
+        The second is the order of the largest error in S, and of the programs' own tolerance. So
+        it costs nothing in rate, and it keeps the programs from fitting that error.
+        """
+        (K, p), n = self.means.shape, self.sizes.sum()
+        seen = self.counts.sum(axis=0)
+        center = np.einsum("kj,kj->j", self.counts, self.means) / np.maximum(seen, 1)
+        offsets = (self.means - center) / self.scale
+        between = np.einsum("kj,kj,kj->j", self.counts, offsets, offsets)
+        strongest = np.argpartition(between, max(p - _STRONGEST, 0))[-_STRONGEST:]
+        strongest = strongest[self.usable[strongest]]
+        if len(strongest) < 2:
+            return 1.0
+        together = np.outer(seen[strongest], seen[strongest]) / n
+        noise = noise_share(self.correlation.block(strongest), together - K)
+        n_pairs = max(np.sort(self.sizes)[-2], 1) * together.mean() / n
+        return max(noise, min(float(np.sqrt(self.log_p / n_pairs)), _LARGEST_FLOOR))
