@@ -155,7 +155,7 @@ def test_duplicate_columns_raise_no_warning_and_repeat_exactly(tmp_path):
 
 def test_empty_features_are_listed_by_name():
     gappy = STUDY.assign(m4=np.nan, m5=STUDY["m5"].where(STUDY["Class"] == "tumor"))
-    assert "constant or empty feature: 'm4'" in fit(gappy).err
+    assert "empty in a class: 'm4'" in fit(gappy).err
     assert np.isfinite(probabilities()).all()
 
 

@@ -59,6 +59,12 @@ def test_a_store_gives_the_tables_probabilities(folder, name):
     assert_allclose(probabilities(folder, name), expected, atol=1e-4)
 
 
+def test_an_array_without_names_must_be_as_wide_as_in_training(folder):
+    probabilities(folder, "array.zarr")
+    np.save(folder / "narrow.npy", np.ones((3, 39)))
+    assert "needs all 40" in run_cli("predict", folder / "model.json", folder / "narrow.npy").error
+
+
 def test_on_a_cluster(folder, scheduler):
     remote = probabilities(folder, "cells.zarr", "--scheduler", scheduler)
     assert_allclose(remote, probabilities(folder, "table.csv"), atol=1e-4)

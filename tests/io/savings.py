@@ -68,6 +68,7 @@ WAYS = {
     "padded title": lambda f: b"Plasma study" + b"," * f.shape[1] + b"\n" + plain(f),
     "comments": lambda f: b"# made by an instrument, v2\n# on Monday\n" + plain(f) + b"# end\n",
     "footer": lambda f: plain(f) + b"\nExported by the core facility\n",
+    "units": lambda f: plain(f).replace(b"\n", b"\n," + b",uM" * (f.shape[1] - 1) + b"\n", 1),
     "empty lines": lambda f: plain(f).replace(b"\n", b"\n\n"),
     "empty rows": lambda f: plain(f).replace(b"\nS1", b"\n" + b"," * f.shape[1] + b"\nS1"),
     "trailing separators": lambda f: plain(f).replace(b"\n", b",,\n"),

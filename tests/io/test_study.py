@@ -34,7 +34,7 @@ def with_labels(write):
     return read
 
 
-@pytest.mark.parametrize("way", [way for way in WAYS if "transposed" not in way])
+@pytest.mark.parametrize("way", sorted(WAYS.keys() - {"transposed with counters"}))
 def test_every_way_of_saving_a_sheet(with_sheet, way):
     study = with_sheet(WAYS[way](SHEET))
     assert study.y.tolist() == STUDY["Class"].tolist()
@@ -49,9 +49,10 @@ def test_every_way_of_saving_a_sheet(with_sheet, way):
         ("S{}", "s{} "),
         ("X{}.a", "{}-a"),
         ("{:03}", "{}"),
+        ("{}", "{:02}"),
         ("{}", "{}"),
         ("D:\\raw\\s{}.mzML", "s{}"),
-        ("s{} MaxLFQ Intensity", "s{}"),
+        ("[1] s{}.raw.PG.Quantity", "s{}"),
     ],
 )
 def test_ids_match_through_what_software_does_to_them(with_sheet, ours, theirs, turn):
@@ -66,6 +67,18 @@ def test_ids_match_through_what_software_does_to_them(with_sheet, ours, theirs, 
 def test_ids_that_do_not_match_are_shown(with_sheet, rename):
     with pytest.raises(ValueError, match=r"IDs do not match: 0 in common\. .* has 'S00'"):
         with_sheet(SHEET.rename(index=rename), turn=False)
+
+
+def test_one_of_several_quantities_for_each_sample(with_sheet):
+    both = pd.concat([STUDY.add_suffix(" Intensity", 0), STUDY.add_suffix(" MaxLFQ Intensity", 0)])
+    assert with_sheet(SHEET, both).samples == tuple(both.index[40:])
+    assert with_sheet(SHEET, both, exclude=["*LFQ*"]).samples == tuple(both.index[:40])
+
+
+def test_a_sheet_of_labels_alone_matches_by_position(with_sheet):
+    study = with_sheet(plain(STUDY[["Class"]], index=False), exclude=["S00"])
+    assert study.y.tolist() == STUDY["Class"][1:].tolist()
+    assert "matched by position" in study.summary()
 
 
 def test_row_counters_never_stand_in_for_ids(write):

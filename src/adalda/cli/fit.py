@@ -64,7 +64,8 @@ def _describe(workflow: "Workflow", study: "Study") -> None:
     estimator, preparer = workflow.estimator_, workflow.preparer_
     note(f"Values: {preparer.describe()}.")
     if ignored := [study.features[j] for j in estimator.ignored_features_]:
-        note(f"Ignored {counted(len(ignored), 'constant or empty feature')}: {listing(ignored)}.")
+        features = counted(len(ignored), "feature")
+        note(f"Ignored {features}, being constant, or empty in a class: {listing(ignored)}.")
     if getattr(estimator, "missing_", None) == "censored":
         note("Gaps count as values below a detection limit (--missing).")
     panel = counted(len(estimator.support_), "feature")

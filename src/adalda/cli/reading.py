@@ -9,7 +9,6 @@ from adalda.cli.console import note
 if TYPE_CHECKING:
     from adalda.io import Study, Table
 
-_FORMATS = ("text", "excel", "parquet", "gct", "geo", "maxquant", "anndata", "zarr", "npy")
 _LAYOUT = (
     *("format", "samples_in", "id", "header_line", "separator", "decimal", "encoding"),
     *("gaps", "worksheet", "layer", "keep", "exclude"),
@@ -28,7 +27,7 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group(
         "layout of DATA (found from the file unless given)"
     ).add_argument
-    add("--format", choices=_FORMATS, metavar="NAME", help=", ".join(_FORMATS))
+    add("--format", metavar="NAME", help="such as text, gct or maxquant")
     add("--samples-in", choices=("rows", "columns"), help="which way the table lies")
     add("--id", metavar="COLUMN", help="the column of sample IDs")
     add("--header-line", metavar="N", type=count, help="the line that holds the column names")

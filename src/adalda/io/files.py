@@ -28,14 +28,18 @@ _MAGIC = {b"PAR1": "parquet", b"\x89HDF": "anndata", b"\x93NUM": "npy"}
 _WORKBOOK = (ZIP, b"\xd0\xcf\x11\xe0")
 
 
-def read_data(path: str | os.PathLike, layout: Layout, sheet: Sheet | None) -> Table:
-    """Return the table in a file, with the sheet's columns."""
+def read_data(
+    path: str | os.PathLike, layout: Layout, sheet: Sheet | None
+) -> tuple[Table, Sheet | None]:
+    """Return the table in a file, and the sheet that has yet to be attached to it."""
     kind = FORMATS[locate([layout.format], FORMATS, "format")[0]] if layout.format else _sniff(path)
     if kind == "anndata":
         table = read_h5ad(path, layout)
     elif kind in ("zarr", "npy"):
         table = (read_zarr if kind == "zarr" else read_npy)(path, layout, sheet)
-        sheet = sheet if table.has_ids else None  # A bare array has taken the sheet already.
+        sheet = (
+            sheet if table.has_feature_names else None
+        )  # A bare array has taken the sheet already.
     elif kind == "parquet":
         table = interpret(read_parquet(path, tuple(layout.gaps)), layout, sheet)
     else:
@@ -46,7 +50,7 @@ def read_data(path: str | os.PathLike, layout: Layout, sheet: Sheet | None) -> T
         table = _from_rows(rows, kind, layout, sheet)
         for companion in companions:
             table = table if table.descriptions else annotated(table, companion, required=False)
-    return table if sheet is None else sheet.attach(table, drop_unlisted=layout.expected is None)
+    return table, sheet
 
 
 def read_sheet(path: str | os.PathLike, layout: Layout, *, pad: bool = False) -> Sheet:
@@ -55,7 +59,7 @@ def read_sheet(path: str | os.PathLike, layout: Layout, *, pad: bool = False) ->
     if _sniff(path) == "parquet":
         grid = read_parquet(path)
         columns = grid.columns(range(len(grid.header)))
-        return Sheet(dict(zip(distinct(grid.header), columns, strict=True)), source)
+        return Sheet.of(dict(zip(distinct(grid.header), columns, strict=True)), source)
     data = read_bytes(path)
     if data.startswith(_WORKBOOK):
         worksheets = read_workbook(data, source)

@@ -86,7 +86,7 @@ class Grid:
             return
         i, j = map(int, np.unravel_index(wrong.argmax(), wrong.shape))
         cell = self.text([i], [j])[0, 0]
-        others = f" {wrong.sum() - 1:,} more cells are wrong." if wrong.sum() > 1 else ""
+        others = f" In all, {wrong.sum():,} cells are wrong." if wrong.sum() > 1 else ""
         if not self.is_word[i, j]:
             problem = "is infinite, or too large for a measurement. Correct it"
         elif is_number(cell):

@@ -34,11 +34,12 @@ def find_groups(
             subjects, origin = _parts(subjects, pattern), f"a part of {origin}"
     else:
         subjects, origin = _evident_subjects(table, y, notes) or (ids, "")
-    groups = np.array([name or f"sample {i + 1}" for i, name in enumerate(subjects)], dtype=object)
-    if not origin:
-        groups = np.array([str(i) for i in range(len(y))], dtype=object)
+    # A sample on its own gets a name that no subject in another file can share.
+    named = (name if origin and name else f"{table.source}, {i}" for i, name in enumerate(subjects))
+    groups = np.array(list(named), dtype=object)
     for rows in copies:
-        groups[np.isin(groups.astype(str), groups[rows].astype(str))] = groups[rows[0]]
+        for name in set(groups[rows[1:]]):
+            groups[groups == name] = groups[rows[0]]
     if not (origin or copies):
         return None, notes
     count = counted(len(set(groups)), "group")

@@ -10,7 +10,7 @@ from adalda.io.vocabulary import IDS
 from adalda.names import counted, folded
 
 _SEARCHED_ROWS = 200
-_SEARCHED_CELLS = 2_000_000
+_SEARCHED_CELLS = 100_000
 _BLANK = f"{BREAK} \t\xa0"
 
 
@@ -41,8 +41,12 @@ def split_header(
     if not filled and all(map(is_blank, body.joined)):
         raise ValueError(f"{rows.source} has a header but no rows. Is it cut short?")
 
-    usual = Counter(map(_width, filled)).most_common(1)[0][0] if filled else len(header)
-    reach = max((_width(row.rstrip(_BLANK)) for row in filled if _width(row) == usual), default=0)
+    widths = [_width(row) for row in filled]
+    usual = Counter(widths).most_common(1)[0][0] if filled else len(header)
+    ends = (
+        row[len(row.rstrip(_BLANK)) :] for row, w in zip(filled, widths, strict=True) if w == usual
+    )
+    reach = usual - min((end.count(BREAK) for end in ends), default=0)
     if usual == _width(rows.joined[at]) + 1 and reach == len(header) + 1:
         if len(filled) > 1 or header[0] not in IDS:
             header = ["", *header]  # R writes no name above its row names.
@@ -67,12 +71,11 @@ def _width(row: str) -> int:
 def _find_header(rows: Rows, names: Collection[str]) -> int:
     """Return the first row that is about as full as the table, unlike a title or a remark."""
     searched: list[list[str]] = []
-    while len(searched) < min(len(rows), _SEARCHED_ROWS):
-        searched.append(rows.cells(len(searched)))
-        if len(searched) > 5 and sum(map(len, searched)) > _SEARCHED_CELLS:
-            break
-    # A header's first cell may be empty.
-    fill = [sum(map(bool, cells)) + (not cells[0] and any(cells)) for cells in searched]
+    fill: list[int] = []
+    while len(fill) < min(len(rows), _SEARCHED_ROWS) and sum(fill[:-2]) < _SEARCHED_CELLS:
+        searched.append(cells := rows.cells(len(fill)))
+        # A header's first cell may be empty.
+        fill.append(len(cells) - cells.count("") + (not cells[0] and any(cells)))
     full = sorted(fill)[-2] if len(fill) > 2 else max(fill)  # The fullest may be two rows in one.
     wide = [i for i, count in enumerate(fill) if 2 * count > full]
     if not wide:

@@ -6,12 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adalda.io.grid import Grid
-from adalda.io.numbers import as_numbers
+from adalda.io.numbers import all_numbers
 from adalda.io.vocabulary import COUNTERS, COUNTS_ROWS, DESIGN, IDS, SUBJECTS, SUMMARIES
 
 # Whole numbers fall in rising order by chance too often in fewer rows, or among all the genes.
 _FEWEST_RISING = 8
 _EDGE = 3
+# Columns that describe the samples stand this near to either end of a table of genes.
+_MOST_DESCRIPTIVE = 500
 # STAR writes its totals above the genes, and HTSeq below.
 _SUMMARY_ROWS = 6
 
@@ -19,6 +21,12 @@ _SUMMARY_ROWS = 6
 def is_counter(numbers: NDArray) -> bool:
     """Whether these are whole numbers that count up in steps of one."""
     return bool(numbers[0] == np.round(numbers[0]) and (np.diff(numbers) == 1).all())
+
+
+def is_numbering(cells: NDArray, named_so: bool = False) -> bool:
+    """Whether a column of text is a counter, or any numbers under a name that suggests one."""
+    numbers = all_numbers(cells)
+    return numbers is not None and (named_so or (len(cells) > 1 and is_counter(numbers)))
 
 
 def is_bookkeeping(grid: Grid) -> NDArray:
@@ -31,14 +39,15 @@ def is_bookkeeping(grid: Grid) -> NDArray:
     head = numbers[:20]
     is_whole = ((head == np.round(head)) | np.isnan(head)).all(axis=0)
     measured = np.flatnonzero(~grid.is_text)
-    edges = {*measured[:_EDGE], *measured[-1:]}
-    for j in np.flatnonzero(is_whole & ~grid.is_text):
+    edges = {*measured[:_EDGE].tolist(), *measured[-1:].tolist()}
+    spans_rows = (numbers[-1] == numbers[0] + n - 1) & (n >= _FEWEST_RISING)
+    for j in np.flatnonzero(is_whole & ~grid.is_text).tolist():
         name = grid.header[j]
         if j in edges:
             found[j] |= _counts_samples(name, numbers[:, j], j == 0, is_whole[measured].mean())
-        elif n >= _FEWEST_RISING and numbers[-1, j] - numbers[0, j] == n - 1:
+        elif spans_rows[j]:
             found[j] |= is_counter(numbers[:, j])
-        if p < 5000 or j < 100 or j > p - 100 or "id" in name.lower():
+        if min(j, p - j) < _MOST_DESCRIPTIVE or name[-2:].lower() == "id":
             found[j] |= name in IDS or name in DESIGN or name in COUNTERS
     return found
 
@@ -53,8 +62,7 @@ def id_column(columns: Mapping[str, NDArray], blank_names: set[str]) -> str | No
             return 0, False
         unique = len(set(filled)) == len(filled)
         unnamed = name in blank_names or name in COUNTERS or name in COUNTS_ROWS
-        numbers, is_word = as_numbers(cells)
-        counts = not is_word.any() and (unnamed or (len(cells) > 1 and is_counter(numbers)))
+        counts = is_numbering(cells, unnamed)
         named = name in IDS and not unnamed
         first = position == 0 or unnamed
         tiers = [
@@ -68,7 +76,10 @@ def id_column(columns: Mapping[str, NDArray], blank_names: set[str]) -> str | No
         tier = len(tiers) - tiers.index(True) if any(tiers) else 0
         return tier, "sample" in name.lower()
 
-    ranks = {name: rank(position, name) for position, name in enumerate(list(columns)[:200])}
+    ranks = {
+        name: rank(position, name)
+        for position, name in enumerate(list(columns)[:_MOST_DESCRIPTIVE])
+    }
     best = max(ranks, key=ranks.__getitem__, default=None)
     return best if best is not None and ranks[best][0] else None
 

@@ -91,7 +91,9 @@ class Notation:
             try:
                 parsed.extend(remaining)
             except ValueError:
-                value = _unusual(cells[len(parsed)], self)
+                cell = cells[len(parsed)]
+                is_id = cell[0].isalpha() and cell[-1].isdigit() and not self.gaps
+                value = None if is_id else _unusual(cell, self)
                 if value is None:
                     words.append(len(parsed))
                 parsed.append(nan if value is None else value)
@@ -103,6 +105,15 @@ def as_numbers(cells: Iterable[str]) -> tuple[NDArray, NDArray]:
     column = list(cells)
     numbers, is_word = Notation.of(column[:1000]).parse(column, 1)
     return numbers[:, 0], is_word[:, 0]
+
+
+def all_numbers(cells: Sequence[str] | NDArray) -> NDArray | None:
+    """Return a column's numbers, or None if it holds a word."""
+    for part in (cells[:10], cells):
+        numbers, is_word = as_numbers(part)
+        if is_word.any():
+            return None
+    return numbers
 
 
 def doubtful_cell(cells: NDArray, separator: str) -> tuple[int, int] | None:

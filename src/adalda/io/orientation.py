@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 
 from adalda.io.annotations import readable_column
 from adalda.io.grid import Grid
-from adalda.io.identifiers import is_counter
+from adalda.io.identifiers import is_counter, is_numbering
 from adalda.io.layout import Layout
-from adalda.io.numbers import as_numbers
 from adalda.io.sheet import Sheet
 from adalda.io.vocabulary import COUNTERS, FEATURE_FACTS, FEATURE_IDS, IDS, SUMMARIES
 from adalda.names import counted, distinct, folded, listing, match
@@ -121,8 +120,10 @@ def _name_column(
     for j in varied:
         name = grid.header[j]
         may_name = grid.is_text[j] or not name or name in FEATURE_IDS or name in IDS
-        if may_name and name not in samples and not is_counter(as_numbers(sides[j])[0]):
+        if may_name and name not in samples and not is_numbering(sides[j]):
             return j
+    if not grid.header[0] and 1 in varied and grid.header[1] in FEATURE_FACTS:
+        return 1  # A mass names a feature better than a row counter does.
     others = [j for j in [*varied, *sides] if grid.is_text[j] or (j == 0 and any(sides[j]))]
     return next((j for j in others if grid.is_text[j] or grid.header[j] not in samples), None)
 

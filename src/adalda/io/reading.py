@@ -17,6 +17,7 @@ from adalda.io.study import Study
 from adalda.io.table import Table
 from adalda.names import REPEAT_MARK, counted, listing, locate, match
 from adalda.rule import Model
+from adalda.rule.features import Features
 
 FilePath = str | os.PathLike
 
@@ -55,6 +56,8 @@ def read_table(
     table = _read(path, None if samples is None else read_sheet(samples, known), known, annotations)
     if layout.get("layer") and table.layer is None:
         raise ValueError(f"{table.source} holds one matrix only. Leave out --layer.")
+    if model is not None and not table.has_feature_names:
+        _check_width(table, model)
     return table
 
 
@@ -104,9 +107,14 @@ def read_study(
 
 
 def _read(path: FilePath, sheet: Sheet | None, layout: Layout, names: FilePath | None) -> Table:
-    table = _without_excluded(read_data(path, layout, sheet), layout)
+    table, sheet = read_data(path, layout, sheet)
+    if sheet is not None and sheet.by_position:  # Positions count the excluded samples too.
+        table, sheet = sheet.attach(table, drop_unlisted=False), None
+    table = _without_excluded(table, layout, [*sheet.columns] if sheet else [])
     if 0 in table.values.shape:
         raise ValueError(f"{table.source} has no samples or no features left to read.")
+    if sheet is not None:
+        table = sheet.attach(table, drop_unlisted=layout.expected is None)
     if names is not None:
         table = annotated(table, read_sheet(names, Layout(encoding=layout.encoding), pad=True))
     if table.descriptions:
@@ -118,11 +126,21 @@ def _read(path: FilePath, sheet: Sheet | None, layout: Layout, names: FilePath |
     return table
 
 
-def _without_excluded(table: Table, layout: Layout) -> Table:
+def _check_width(table: Table, model: Model) -> None:
+    """Features that are named by position would match an array of any width."""
+    by_position = model.panel.labels() == Features(model.panel.positions).labels()
+    if by_position and len(table.features) != model.n_features:
+        raise ValueError(
+            f"{table.source} has {counted(len(table.features), 'feature')} and no names for them, "
+            f"so the model needs all {model.n_features:,} of the training data. Check --samples-in."
+        )
+
+
+def _without_excluded(table: Table, layout: Layout, also_known: list[str]) -> Table:
     if not layout.exclude:
         return table
     bare = [name.rpartition(REPEAT_MARK)[0] or name for name in table.features]
-    everything = [*table.features, *bare, *table.samples, *table.columns]
+    everything = [*table.features, *bare, *table.samples, *table.columns, *also_known]
     for pattern in layout.exclude:
         if layout.expected is None and not any(Layout(exclude=[pattern]).excludes(everything)):
             locate([pattern], list(dict.fromkeys(everything)), "feature, sample or column")

@@ -10,18 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adalda.io.header import split_header, without_blanks
-from adalda.io.identifiers import id_column, is_counter
-from adalda.io.numbers import as_numbers
+from adalda.io.identifiers import id_column, is_numbering
 from adalda.io.rows import Rows
 from adalda.io.table import Table
 from adalda.io.vocabulary import COUNTERS, COUNTS_ROWS, DESIGN, IDS
 from adalda.names import counted, distinct, folded, listing, match, unique_keys
 
-_QUANTITY = r"((max)?lfq[ ._])?intensity|abundance|peak (area|height)|counts?|tpm|[fr]pkm"
+_QUANTITY = r"((max)?lfq[ ._])?intensity|(pg\.)?quantity|peak (area|height)|counts?|tpm|[fr]pkm"
 _FILE_TYPE = r"[bs]am|cram|fastq|fq|cel|idat|rcc|raw|mzx?ml|d|wiff|dia|txt|tsv|gz|sorted"
 _SPACING = re.compile(r"[-_. ]+(?=\w)")
 _WRAPPING = re.compile(
-    rf"^.*[/\\](?=.*\.\w)|^({_QUANTITY})[ ._:]+|^0+(?=\d+$)|(?<=\d)\.0$"
+    rf"^.*[/\\](?=.*\.\w)|^\[\d+\] |^({_QUANTITY})[ ._:]+|^0+(?=\d+$)|(?<=\d)\.0$"
     rf"|([._]?Aligned\.(sortedByCoord\.)?out)?(\.({_FILE_TYPE}))*([ ._]({_QUANTITY}))?$",
     re.IGNORECASE,
 )
@@ -40,8 +39,16 @@ class Sheet:
     def from_rows(cls, rows: Rows, names: set[str], *, pad: bool = False) -> Self:
         header, body = split_header(rows, names=names, pad=pad)
         body = without_blanks(body)
-        columns = body.text(range(len(body)), range(len(header))).T
-        return cls(dict(zip(distinct(header), columns, strict=True)), rows.source)
+        cells = np.insert(body.text(range(len(body)), range(len(header))), 0, header, axis=0)
+        across, down = (not names.isdisjoint(map(folded, side)) for side in (header, cells[:, 0]))
+        if down and not across and len(header) > 1:
+            cells = cells.T  # Each sample is a column.
+        return cls.of(dict(zip(distinct(cells[0]), cells[1:].T, strict=True)), rows.source)
+
+    @classmethod
+    def of(cls, columns: Mapping[str, NDArray], source: str) -> Self:
+        sheet = cls(columns, source)
+        return sheet if sheet.keys else replace(sheet, by_position=True)
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
@@ -104,7 +111,9 @@ class Sheet:
             if len(set(cells)) == len(cells) and not _is_numbering(name, cells)
         ]
         pairs = [(self._rows(ids, key), key) for ids in dict.fromkeys(ours) for key in self.keys]
-        rows, key = max(pairs, key=lambda pair: _count(pair[0]), default=(np.array([-1]), None))
+        rows, key = max(
+            pairs, key=lambda pair: _count(pair[0]), default=(np.full(len(table.samples), -1), None)
+        )
         if key is None or 2 * _count(rows) <= min(len(set(table.samples)), len(self)):
             raise ValueError(self._mismatch(table, rows, key))
 
@@ -126,8 +135,10 @@ class Sheet:
         row_of = {name: i for i, name in enumerate(self.columns[key]) if name}
         wanted, ids = list(dict.fromkeys(names)), list(row_of)
         found = match(wanted, ids)
-        if max(found, default=-1) < 0:
-            found = _match_bare(wanted, ids)
+        if -1 in found:
+            # Of several quantities for each sample, LFQ comes first.
+            lfq = [name if "lfq" in name.lower() else "" for name in wanted]
+            found = max(found, _match_bare(lfq, ids), _match_bare(wanted, ids), key=_count)
         by_name = {name: row_of[ids[at]] for name, at in zip(wanted, found, strict=True) if at >= 0}
         return np.array([by_name.get(name, -1) for name in names], dtype=int)
 
@@ -138,7 +149,7 @@ class Sheet:
             )
         ids = self.columns[next(iter(self.columns)) if key is None else key]
         unused = np.delete(ids, rows[rows >= 0])
-        lost = [name for name, row in zip(table.samples, rows, strict=False) if row < 0]
+        lost = [name for name, row in zip(table.samples, rows, strict=True) if row < 0]
         return (
             f"The sample IDs do not match: {_count(rows)} in common. {table.source} has "
             f"{listing(lost, 4)}, and {self.source} has {listing(unused, 4)}. "
@@ -146,22 +157,22 @@ class Sheet:
         )
 
 
-def _count(rows: NDArray) -> int:
-    return len(set(rows.tolist()) - {-1})
+def _count(rows: NDArray | list[int]) -> int:
+    return len(set(rows) - {-1})
 
 
 def _is_numbering(name: str, cells: NDArray) -> bool:
     """Whether a column is numbers that could match any other numbering by accident."""
-    numbers, is_word = as_numbers(cells)
-    named_so = name in COUNTERS or name in COUNTS_ROWS or name in DESIGN
-    return not is_word.any() and (named_so or is_counter(numbers))
+    return is_numbering(cells, name in COUNTERS or name in COUNTS_ROWS or name in DESIGN)
 
 
 def _match_bare(names: Sequence[str], ids: Sequence[str]) -> list[int]:
     """Match without what software has wrapped round an ID, as in ``/data/S1.bam`` or ``007``."""
     ours, theirs = (
         unique_keys(
-            (_SPACING.sub(" ", folded(_WRAPPING.sub("", name))), i) for i, name in enumerate(side)
+            (_SPACING.sub(" ", folded(_WRAPPING.sub("", name))), i)
+            for i, name in enumerate(side)
+            if name
         )
         for side in (names, ids)
     )

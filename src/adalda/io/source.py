@@ -30,13 +30,13 @@ def read_bytes(path: str | os.PathLike) -> bytes:
     """Return a file's content, out of any gzip, bzip2, xz or zip wrapping."""
     check_size(path, Path(path).stat().st_size)
     with Path(path).open("rb") as file:
-        data = file.read() if Path(path).is_file() else _read_limited(file, path, MAX_BYTES)
+        data = file.read() if Path(path).is_file() else _read_limited(file, path)
     try:
         if data.startswith(ZIP):
             return _unzip(data, path)
         for magic, opener in _OPENERS.items():
             if data.startswith(magic):
-                return _read_limited(opener(io.BytesIO(data)), path, len(data))
+                return _read_limited(opener(packed := io.BytesIO(data)), path, packed)
     except (EOFError, OSError, RuntimeError, lzma.LZMAError, zlib.error, zipfile.BadZipFile) as e:
         raise damaged(path, e) from e
     return data
@@ -95,12 +95,16 @@ def _unzip(data: bytes, path: object) -> bytes:
         return data  # A workbook.
     if len(members) != 1:
         raise ValueError(f"{path} holds {len(members)} files. Unpack it, and name one of them.")
-    return _read_limited(archive.open(members[0]), path, len(data))
+    return _read_limited(archive.open(members[0]), path)
 
 
-def _read_limited(file: Any, path: object, packed: int) -> bytes:
+def _read_limited(file: Any, path: object, packed: io.BytesIO | None = None) -> bytes:
+    """Read to the end, or until the part that has been unpacked shows a limit to be passed."""
     content = io.BytesIO()
     while chunk := file.read(_CHUNK_BYTES):
-        content.write(chunk)
-        check_size(path, content.tell(), packed)
+        size = content.tell() + content.write(chunk)
+        check_size(path, size, packed.tell() if packed else size)
+        if packed and size > _ANY_EXPANSION_BYTES:
+            projected = size * packed.getbuffer().nbytes // packed.tell()
+            check_size(path, projected // 2)  # The rest may shrink less.
     return content.getvalue()

@@ -32,8 +32,8 @@ class Table:
         Whether the format writes 0 for "not detected".
     layer : str, optional
         Which matrix was read, from a file that holds several.
-    has_ids : bool
-        False if the file names no samples, so that they are numbered from 1.
+    has_ids, has_feature_names : bool
+        False if the samples are merely numbered from 1, or the features from x0.
     default_label : str, optional
         The column that can only be the label, as in a CLS file.
     source : str
@@ -50,6 +50,7 @@ class Table:
     zero_is_missing: bool = False
     layer: str | None = None
     has_ids: bool = True
+    has_feature_names: bool = True
     default_label: str | None = None
     source: str = "the table"
     notes: tuple[str, ...] = ()

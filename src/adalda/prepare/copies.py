@@ -5,28 +5,37 @@ from hashlib import blake2b
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from adalda.prepare.matrix import as_matrix, dense, is_lazy, is_sparse, map_parts, take
 
 # Rows with fewer measurements than this can agree by chance.
 _FEWEST_VALUES = 10
-_GLIMPSE_COLUMNS = 1000
+_GLIMPSE = 1000
 
 
 def find_copies(*matrices: Any) -> list[list[int]]:
     """Return each set of equal rows, numbered through the matrices in turn."""
     matrices = tuple(map(as_matrix, matrices))
-    n, p = sum(X.shape[0] for X in matrices), matrices[0].shape[1]
-    if p > 2 * _GLIMPSE_COLUMNS and not any(map(is_lazy, matrices)):
-        # A few columns usually show that all rows differ.
-        glimpses = (take(X, columns=slice(_GLIMPSE_COLUMNS)) for X in matrices)
-        if len({digest for digest, _ in _fingerprints(*glimpses)}) == n:
+    if not any(map(is_lazy, matrices)):
+        # Equal rows have equal sums, which seldom happens otherwise, even over a few columns.
+        glimpses = (take(X, columns=slice(_GLIMPSE)) for X in matrices)
+        sums = np.concatenate([part for X in glimpses for part in map_parts(_checksums, X)])
+        if len(np.unique(sums)) == len(sums):
             return []
     found = defaultdict(list)
     for row, (digest, is_telling) in enumerate(_fingerprints(*matrices)):
         if is_telling:
             found[digest].append(row)
     return [rows for rows in found.values() if len(rows) > 1]
+
+
+def _checksums(part: Any) -> NDArray:
+    """Sum each row's bits with a weight for each column, in whole numbers, so exactly."""
+    values = np.nan_to_num(dense(part)) + 0.0  # Which turns -0.0 into 0.0.
+    bits = values.view(np.uint64)
+    weights = np.random.default_rng(0).integers(2**63, size=part.shape[1], dtype=np.uint64)
+    return ((bits ^ (bits >> np.uint64(32))) * weights).sum(axis=1)
 
 
 def _fingerprints(*matrices: Any) -> list[tuple[bytes, bool]]:

@@ -72,11 +72,6 @@ def sum_parts(function: Callable[[Any], Any], X: Any) -> Any:
     return sum(_on_workers(sum_parts, function, X, True) if is_lazy(X) else map(function, _runs(X)))
 
 
-def row_blocks(X: Any) -> Iterator[NDArray]:
-    """Yield dense runs of rows."""
-    return map(dense, _runs(X))
-
-
 def stored_values(X: Any) -> NDArray:
     """Return the values of an array, or those of a sparse matrix less its implicit zeros."""
     return X.data if is_sparse(X) else np.asarray(X)

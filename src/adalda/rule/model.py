@@ -193,6 +193,8 @@ class Model:
             empty[empty] = self._is_blank(take(X, np.flatnonzero(empty).tolist()))
         measured = present & ~empty[:, None]
         scores = self.rule.scores(values, measured)
+        if not np.isfinite(scores).all():
+            raise ValueError("A score overflows. The data or the model holds an absurd value.")
         deviations = self.rule.deviations(values, measured)
 
         ranked = scores + self._threshold_shift()

@@ -116,7 +116,7 @@ def _bare_table(X: Any, path: object, layout: Layout, sheet: Sheet | None) -> Ta
     turn = layout.samples_in == "columns" if layout.samples_in else fits_columns
     n, p = (X := X.T if turn else X).shape
     samples, features = tuple(str(i + 1) for i in range(n)), tuple(f"x{j}" for j in range(p))
-    table = Table(X, samples, features, has_ids=False, source=str(path))
+    table = Table(X, samples, features, has_ids=False, has_feature_names=False, source=str(path))
     if turn:
         table = table.noting("Samples are in columns (--samples-in).")
     if sheet is None:

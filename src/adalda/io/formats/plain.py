@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from adalda.io.grid import Grid
 from adalda.io.header import is_blank, split_header, without_blanks
 from adalda.io.layout import Layout
@@ -19,14 +21,27 @@ _ENOUGH_NAMES = 300
 def read_plain(rows: Rows, layout: Layout, sheet: Sheet | None) -> Table:
     likely = layout.descriptive | set(map(folded, (layout.expected or ())[:_ENOUGH_NAMES]))
     header, body = split_header(rows, layout.header_line, likely)
-    filled = without_blanks(body)
-    # In a table to score that has no IDs, an empty row holds a sample's place.
-    grid = Grid.parse(header, body if _is_anonymous(header, filled, layout) else filled, layout)
     above = rows.joined[: rows.lines.index(body.lines[0])]
+    notes = []
     if (skipped := sum(not is_blank(row) for row in above) - 1) > 0:
-        note = f"Skipped {counted(skipped, 'line')} above the table (--header-line)."
-        grid = replace(grid, notes=(note, *grid.notes))
-    return interpret(grid, layout, sheet)
+        notes.append(f"Skipped {counted(skipped, 'line')} above the table (--header-line).")
+    # In a table to score that has no IDs, an empty row holds a sample's place.
+    if not _is_anonymous(header, filled := without_blanks(body), layout):
+        body = filled
+    if len(body) > 1 and _holds_units(body.cells(0), layout):
+        notes.append("Skipped the row of units under the header.")
+        body = body.take(range(1, len(body)))
+    grid = Grid.parse(header, body, layout)
+    return interpret(replace(grid, notes=(*notes, *grid.notes)), layout, sheet)
+
+
+def _holds_units(cells: list[str], layout: Layout) -> bool:
+    name = next(filter(None, cells), "")
+    if folded(cells[0]) not in ("", "unit", "units") or name in IDS:
+        return False
+    numbers, is_word = as_numbers(cells)
+    is_label = not layout.descriptive.isdisjoint(map(folded, cells))
+    return bool(2 * is_word.sum() > len(cells) and np.isnan(numbers).all() and not is_label)
 
 
 def _is_anonymous(header: list[str], body: Rows, layout: Layout) -> bool:
