@@ -9,7 +9,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 from adalda import Preparer
-from adalda.prepare import matrix
+from adalda.prepare import Preparation, matrix
 from adalda.prepare.copies import find_copies
 from tests.lab import make_study, measurements
 
@@ -55,6 +55,13 @@ def test_what_cannot_be_done_is_refused():
         Preparer(normalize="cpm").fit(LOGS + 25)
     with pytest.raises(ValueError, match="normalize must be"):
         Preparer(normalize="quantile").fit(COUNTS)
+
+
+def test_steps_that_would_make_a_huge_matrix_dense_are_refused():
+    X = sparse.csr_array(([1.0, 500.0], ([0, 1], [0, 1])), shape=(10**4, 10**9))
+    steps = Preparation(zero_is_missing=True)
+    with pytest.raises(MemoryError, match="Leave those steps out"):
+        steps.apply(X)
 
 
 def test_counts_per_million():

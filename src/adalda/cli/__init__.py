@@ -20,6 +20,9 @@ COMMANDS = (
     "fit",
     "predict",
     "evaluate",
+    "compare",
+    "simulate",
+    "plan",
 )
 
 

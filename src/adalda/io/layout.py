@@ -37,6 +37,8 @@ class Layout:
         Further columns that describe the samples, and so are no features.
     expected : sequence of str, optional
         The features that will be used. Faults in the others are then no error.
+    n_features : int, optional
+        How many features the table is likely to have.
     """
 
     format: str | None = None
@@ -54,6 +56,7 @@ class Layout:
     label: str | None = None
     columns: Sequence[str] = ()
     expected: Sequence[str] | None = None
+    n_features: int | None = None
 
     def __post_init__(self) -> None:
         if self.samples_in not in (None, "rows", "columns"):

@@ -47,6 +47,10 @@ def samples_lie_in_rows(grid: Grid, layout: Layout, sheet: Sheet | None) -> bool
     corner = next((name for name in header if name not in COUNTERS), "")
     if corner in FEATURE_IDS or (corner in IDS and folded(corner) not in ("id", "name")):
         return corner not in FEATURE_IDS and not _is_text_row(grid).any()
+    if layout.n_features:
+        return abs((~grid.is_text).sum() - layout.n_features) <= abs(
+            grid.n_rows - layout.n_features
+        )
     return grid.n_rows <= len(header)
 
 

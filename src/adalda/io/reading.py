@@ -50,6 +50,7 @@ def read_table(
         known = replace(
             known,
             expected=(*model.panel.labels(), *model.reference.labels()),
+            n_features=model.n_features,
             columns=(*known.columns, *model.preparation.covariates),
             layer=known.layer or model.layer,
         )

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from adalda.memory import require_memory
 from adalda.names import counted, listing
 from adalda.prepare.adjustment import Adjustment, Covariates
 from adalda.prepare.matrix import is_lazy, is_sparse
@@ -96,6 +97,11 @@ class Preparation:
             divisors = np.repeat(sizes.astype(precision), counts) if self.normalization else sizes
             self._transform(prepared.data, divisors)
             return prepared
+        require_memory(
+            X.shape[0] * X.shape[1] * np.dtype(precision).itemsize,
+            f"A dense copy of the values ({self.describe()})",
+            "Leave those steps out, use fewer features, or give the data as a Zarr store.",
+        )
         values = X.astype(precision).toarray() if is_sparse(X) else np.array(X, dtype=precision)
         self._transform(values, sizes[:, None])
         return values

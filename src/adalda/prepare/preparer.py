@@ -8,12 +8,15 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from adalda.memory import require_memory
 from adalda.names import listing, locate
 from adalda.prepare.adjustment import CONFOUNDED, Adjustment, Covariates, confounding
 from adalda.prepare.matrix import as_matrix, column_names, dense, is_lazy, take
 from adalda.prepare.normalization import Method, Normalization
 from adalda.prepare.preparation import Preparation
 from adalda.prepare.scale import Scale, survey
+
+_COPIES_TO_ADJUST = 3
 
 
 @dataclass(eq=False)
@@ -70,6 +73,11 @@ class Preparer:
                     "Adjusting for batch or covariates needs the values in memory. Leave the "
                     "adjustment out, or read the data from an .h5ad file or an array."
                 )
+            require_memory(
+                _COPIES_TO_ADJUST * 8 * X.shape[0] * X.shape[1],
+                "Adjusting for batch or covariates",
+                "Leave the adjustment out, or use fewer features.",
+            )
             values = dense(steps.apply(X, self._reference(X)))
             adjustment = Adjustment.learn(values, covariates, self.batch)
             steps = replace(steps, adjustment=adjustment)

@@ -112,7 +112,10 @@ def _annotated_table(
 def _bare_table(X: Any, path: object, layout: Layout, sheet: Sheet | None) -> Table:
     if X.ndim != 2 or X.dtype.kind not in "biuf":
         raise ValueError(f"{path} holds {X.dtype} in the shape {X.shape}, not a matrix of numbers.")
-    fits_columns = sheet is not None and X.shape[0] != len(sheet) == X.shape[1]
+    if sheet is None:
+        fits_columns = X.shape[0] == layout.n_features != X.shape[1]
+    else:
+        fits_columns = X.shape[0] != len(sheet) == X.shape[1]
     turn = layout.samples_in == "columns" if layout.samples_in else fits_columns
     n, p = (X := X.T if turn else X).shape
     samples, features = tuple(str(i + 1) for i in range(n)), tuple(f"x{j}" for j in range(p))
