@@ -1,0 +1,76 @@
+"""LDA with a sparse precision matrix."""
+
+import warnings
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.covariance import graphical_lasso
+from sklearn.exceptions import ConvergenceWarning
+
+from adalda.baselines.base import Grid, TunedBaseline, differences, strongest
+from adalda.baselines.components import inverse_by_component
+from adalda.estimators.validation import check_parameter
+from adalda.moments import Moments
+from adalda.storage import Matrix
+
+_SIZES = (3, 6, 12, 25, 50, 100)
+_MOST_FEATURES = 2000
+
+
+class CovarianceRegularizedLDA(TunedBaseline):
+    """Fisher's rule with the graphical lasso's precision matrix, on screened features.
+
+    It keeps the features with the largest standardised mean differences. On their correlations
+    R it maximises log det(P) - trace(R P) - penalty sum|P_jk|. Attributes, `cv` and `priors` are
+    those of `RegularizedLDA`.
+
+    Parameters
+    ----------
+    n_features : "auto" or int, default="auto"
+        How many to keep, up to 2,000. "auto" tries 3 to 100 by cross-validation.
+    penalty : "auto" or float, default="auto"
+        From 0.001 to 1. "auto" tries three values, down to about the noise in a correlation.
+    """
+
+    def __init__(
+        self,
+        n_features: int | str = "auto",
+        penalty: float | str = "auto",
+        cv: int = 5,
+        priors: Any = None,
+    ) -> None:
+        self.n_features = n_features
+        self.penalty = penalty
+        self.cv = cv
+        self.priors = priors
+
+    def _grid(self, moments: Moments) -> Grid:
+        check_parameter("n_features", self.n_features, "auto", low=1, whole=True)
+        sizes = self._values("n_features", _SIZES, 1, _MOST_FEATURES)
+        penalties = np.geomspace(0.6, min(1 / np.sqrt(moments.sizes.sum()), 0.15), 3)
+        return {
+            "n_features": np.unique(np.minimum(sizes, len(moments.scale))),
+            "penalty": self._values("penalty", penalties, 0.001, 1),
+        }
+
+    def _path(self, X: Matrix, labels: NDArray, moments: Moments, grid: Grid) -> Iterator[NDArray]:
+        D, ranked = differences(moments), strongest(moments, grid["n_features"].max())
+        R = moments.correlation.block(ranked)
+        for k in grid["n_features"]:
+            for penalty in grid["penalty"]:
+                # The lasso's solution splits exactly where thresholding at its penalty does.
+                lasso = partial(_precision, penalty=penalty)
+                precision = inverse_by_component(R[:k, :k], penalty, lasso, 1 / (1 + penalty))
+                directions = np.zeros_like(D)
+                directions[:, ranked[:k]] = D[:, ranked[:k]] @ precision
+                yield directions
+
+
+def _precision(R: NDArray, penalty: float) -> NDArray:
+    # scikit-learn spares the diagonal. Adding to it penalises it too, and allows a singular R.
+    lifted = R + penalty * np.eye(len(R))
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return graphical_lasso(lifted, penalty, tol=1e-3 * len(R), enet_tol=1e-6, max_iter=50)[1]
