@@ -15,10 +15,13 @@ _HOMES = {
     "Model": "rule",
     "Preparer": "prepare",
     "Workflow": "workflow",
+    "compare": "studies",
     "evaluate": "evaluation",
     "load": "rule",
+    "plan": "studies",
     "read_study": "io",
     "read_table": "io",
+    "simulate": "studies",
     "write_report": "report",
 }
 

@@ -1,0 +1,81 @@
+"""Cross-validate our methods, the classical ones and logistic regression on the same folds."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from adalda.cli import modelling, reading, studying
+from adalda.cli.arguments import count
+from adalda.cli.console import note, print_table
+
+if TYPE_CHECKING:
+    from adalda.studies import Comparison
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    reading.add_study_options(parser)
+    add = parser.add_argument
+    add(
+        "--methods",
+        metavar="NAME",
+        nargs="+",
+        default=[studying.METHODS],
+        help=f"the first is the reference (default: {studying.METHODS})",
+    )
+    add("--folds", metavar="K", type=count, help="folds (default: 5, or fewer for a small class)")
+    add("--repeats", metavar="R", type=count, default=1, help="repeats of the folds (default: 1)")
+    studying.add_run_options(parser, "the table")
+    modelling.add_preparation_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from adalda.evaluation import Cohort, CrossValidation
+    from adalda.studies import comparison
+
+    with modelling.cluster(args):
+        study = reading.read_study(args)
+        covariates = modelling.covariates_of(args, study)
+        cohort = Cohort.of(
+            study.X, study.y, study.groups, covariates=covariates, sample_names=study.samples
+        )
+        modelling.announce_compiling()
+        with studying.recording(args.runs, comparison.COLUMNS) as progress:
+            result = comparison.compare(
+                cohort,
+                methods=studying.names(args.methods),
+                preparer=modelling.build_preparer(args, study),
+                scheme=CrossValidation(args.folds, args.repeats),
+                seed=args.seed,
+                n_jobs=args.jobs or -1,
+                progress=progress,
+            )
+    studying.write_table(result.runs, args.runs)
+    studying.write_table(result.summary, args.output)
+    _print(result)
+    studying.write_plot("plot_comparison", result, args.plot)
+    studying.conclude(result.runs, result.interrupted)
+
+
+def _print(result: "Comparison") -> None:
+    note(f"Errors are in percent, with 95% intervals, from {result.design}.")
+    if result.imputed:
+        note(f"Gaps were filled with training means for {', '.join(result.imputed)}.")
+    rows = []
+    for row in result.summary.itertuples():
+        cells: list[object] = [None] * 6
+        if row.verdict not in ("failed", "unfinished"):
+            cells = [
+                _interval(row.error, row.error_low, row.error_high, "4.1f"),
+                round(100 * row.balanced_error, 1),
+                round(row.log_loss, 3),
+                round(row.panel),
+                round(row.seconds, 3),
+                _interval(row.difference, row.difference_low, row.difference_high, "+5.1f"),
+            ]
+        rows.append([row.method, *cells, row.verdict])
+    header = ["method", "error", "balanced", "log loss", "panel", "seconds"]
+    print_table([*header, f"less {result.reference or 'reference'}", "verdict"], rows)
+
+
+def _interval(value: float, low: float, high: float, spec: str) -> str:
+    shown = [format(100 * number, spec) for number in (value, low, high)]
+    return "{} ({} to {})".format(*shown) if value == value else ""
