@@ -102,7 +102,7 @@ def write_report(args: argparse.Namespace, study: "Study", result: "Evaluation")
     # A report is sent on, and should not show the sender's folders.
     for path in sorted(given(args, InputFile), key=len, reverse=True):
         summary = summary.replace(str(Path(path)), Path(path).name)
-    title = f"Classifying {study.label} in {Path(args.data).name}"
+    title = f"{Path(args.data).name}: classification by {study.label}"
     deliver(render_report(result, title, summary.splitlines()), args.report)
 
 

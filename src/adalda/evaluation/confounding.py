@@ -66,7 +66,7 @@ def find_associations(
                 kind == "total signal" and preparation.normalization is not None
             )
             found.append(Association(name, kind, strength, p_value, suspect, is_adjusted))
-    return tuple(sorted(found, key=lambda association: association.p_value))
+    return tuple(sorted(found, key=lambda each: (not each.suspect, each.p_value)))
 
 
 def _candidates(portrait: Portrait, cohort: Cohort) -> Iterator[tuple[str, Kind, NDArray, bool]]:

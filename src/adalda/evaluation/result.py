@@ -37,6 +37,8 @@ class Setting:
         The classifier's.
     ignored_features : tuple of str
         Those that are constant or empty.
+    missing : {"random", "censored"}, optional
+        How the classifier read any gaps.
     """
 
     n_samples: int
@@ -51,6 +53,7 @@ class Setting:
     parameters: Mapping[str, str]
     preparation: str
     ignored_features: tuple[str, ...]
+    missing: str | None
 
     @classmethod
     def of(cls, plan: Plan, final: Fit) -> Self:
@@ -70,6 +73,7 @@ class Setting:
             parameters={name: str(value) for name, value in parameters.items()},
             preparation=final.preparation.describe(),
             ignored_features=tuple(map(cohort.feature_name, ignored)),
+            missing=getattr(final.classifier, "missing_", parameters.get("missing")),
         )
 
 

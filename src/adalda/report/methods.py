@@ -9,6 +9,10 @@ from adalda.evaluation import Evaluation
 from adalda.names import counted
 
 _LIBRARIES = {"NumPy": "numpy", "SciPy": "scipy", "scikit-learn": "scikit-learn", "Numba": "numba"}
+_MECHANISMS: dict[str | None, str] = {
+    "random": "missing at random",
+    "censored": "lying below a detection limit",
+}
 
 
 def methods_paragraph(result: Evaluation) -> str:
@@ -25,6 +29,8 @@ def _data_and_model(result: Evaluation) -> Iterator[str]:
     )
     prepared = setting.preparation != "as given"
     yield f"Values were {'prepared as follows: ' if prepared else 'used '}{setting.preparation}."
+    if setting.missing in _MECHANISMS and result.portrait.feature_gaps.any():
+        yield f"Missing values were modelled as {_MECHANISMS[setting.missing]}."
     parameters = ", ".join(f"{name}={value}" for name, value in setting.parameters.items())
     yield f"The classifier was {setting.classifier}({parameters})."
     if result.panel:

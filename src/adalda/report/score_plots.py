@@ -28,7 +28,8 @@ def plot_scores(result: Evaluation, ax: Axes | None = None) -> Axes:
         threshold = (result.operating_point and result.operating_point.threshold) or 0.5
         ax.axvline(logit(np.clip(threshold, *_SCORE_RANGE)), **style.GUIDE)
     ax.set_xticks(logit(_SCORE_TICKS), [f"{tick:.0%}" for tick in _SCORE_TICKS])
-    ax.set_xlim(-7.5, 7.5)
+    reach = 0.5 + max(logit(_SCORE_TICKS[-1]), *np.abs(ax.dataLim.intervalx))
+    ax.set_xlim(-reach, reach)
     target = label(result.classes[_positive(result)]) if two else "the true class"
     ax.set_xlabel(f"Held-out probability of {target}", **font())
     return ax
