@@ -20,7 +20,8 @@ def test_distinct_names_differ_and_lone_ones_stay(names):
         (["Ab", "AB"], ["AB"], [-1, 0]),
         (["ab"], ["Ab", "AB"], [-1]),
         (["1-a", "HLA.B"], ["HLA-B", "X1.a"], [1, 0]),
-        (["CD4+"], ["CD4-"], [-1]),
+        (["CD4+", "CD8"], ["CD4-", "CD8-"], [-1, -1]),
+        (["myo-Inositol"], ["myo_inositol"], [0]),
         (["CD4+", "CD4-"], ["CD4."], [-1, -1]),
     ],
 )

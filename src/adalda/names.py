@@ -10,6 +10,7 @@ _Form = Callable[[str], str]
 
 REPEAT_MARK = "#"
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
+_JOINER = re.compile(r"(?<=\w)[-_](?=\w)")
 _NOT_IN_R = re.compile(r"[^\w.]")
 _R_START = re.compile(r"[^\W\d_]|\.(?!\d)")
 
@@ -71,12 +72,17 @@ def locate(wanted: Iterable[str], names: Sequence[str], kind: str) -> list[int]:
 def match(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
     """Return the position of each wanted name, or -1.
 
-    A name that is not there as written may match one that differs in case or spacing, or that R
-    has rewritten, if that leaves no doubt on either side.
+    A name that is not there as written may match one that differs in case or in what joins
+    its words, or that R has rewritten, if that leaves no doubt on either side.
     """
     exact = {name: position for position, name in enumerate(names)}
     found = [exact.get(name, -1) for name in wanted]
-    forms: list[tuple[_Form, _Form]] = [(folded, folded), (_as_in_r, str), (str, _as_in_r)]
+    forms: list[tuple[_Form, _Form]] = [
+        (folded, folded),
+        (_as_in_r, str),
+        (str, _as_in_r),
+        (_spaced, _spaced),
+    ]
     for ours, theirs in forms:
         if -1 not in found:
             break
@@ -94,6 +100,10 @@ def unique_keys(pairs: Iterable[tuple[str, int]]) -> dict[str, int]:
     for key, value in pairs:
         values[key] = value if values.get(key, value) == value else -1
     return {key: value for key, value in values.items() if value >= 0}
+
+
+def _spaced(name: str) -> str:
+    return _JOINER.sub(" ", folded(name))
 
 
 def _as_in_r(name: str) -> str:

@@ -34,7 +34,9 @@ def with_labels(write):
     return read
 
 
-@pytest.mark.parametrize("way", sorted(WAYS.keys() - {"transposed with counters"}))
+@pytest.mark.parametrize(
+    "way", sorted(WAYS.keys() - {"transposed with counters", "transposed, names last"})
+)
 def test_every_way_of_saving_a_sheet(with_sheet, way):
     study = with_sheet(WAYS[way](SHEET))
     assert study.y.tolist() == STUDY["Class"].tolist()

@@ -1,6 +1,7 @@
 """Recognising a file by its content, and handing it to the reader of its format."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -25,6 +26,7 @@ from adalda.names import distinct, folded, locate
 
 FORMATS = ("text", "excel", "parquet", "gct", "geo", "maxquant", "anndata", "zarr", "npy")
 _MAGIC = {b"PAR1": "parquet", b"\x89HDF": "anndata", b"\x93NUM": "npy"}
+_PANEL_HEADER = re.compile(r'(?im)^[ "]*feature[ "]*[,;|]|[,;|][ "]*feature[ "]*([,;|]|\r?$)')
 _WORKBOOK = (ZIP, b"\xd0\xcf\x11\xe0")
 
 
@@ -74,20 +76,21 @@ def read_sheet(path: str | os.PathLike, layout: Layout, *, pad: bool = False) ->
 
 
 def read_names(path: str | os.PathLike) -> list[str]:
-    """Read a list of names: one to a line, or the first column of a table such as a panel."""
+    """Read a list of names: one to a line, or a table's column "feature", as in a panel."""
     data, source = read_bytes(path), str(path)
     if data.startswith(_WORKBOOK):
         rows = read_workbook(data, source)[0]
     else:
         text = decode(data, source)
         # A name may hold a comma or a space, so only a header makes the file a table.
-        first = text.lstrip().partition("\n")[0]
-        marks = [mark for mark in ",;" if folded(first.partition(mark)[0].strip('"')) == "feature"]
-        rows = split_text(text, source, marks[0] if marks else "\t")
-    names = [unguarded(rows.cells(i)[0]) for i in range(len(rows))]
-    names = [name for name in names if name and not name.startswith("# ")]
-    if names and folded(names[0]) == "feature":
-        del names[0]
+        rows = split_text(text, source, None if _PANEL_HEADER.search(text[:2000]) else "\t")
+    first = (rows.cells(i) for i in range(min(10, len(rows))))
+    if any("feature" in map(folded, cells) for cells in first):
+        columns = Sheet.from_rows(rows, {"feature"}).columns
+        cells = list(columns.values())[locate(["feature"], list(columns), "column")[0]].tolist()
+    else:
+        cells = [rows.cells(i)[0] for i in range(len(rows))]
+    names = [unguarded(name) for name in cells if name and not name.startswith("# ")]
     if not names:
         raise ValueError(f"{source} lists no names. Put one on each line.")
     return names

@@ -83,11 +83,13 @@ def _find_header(rows: Rows, names: Collection[str]) -> int:
     # A comment with a few commas in it can be as wide as a narrow table.
     first = next((i for i in wide if fill[i] >= full or searched[i][0][:1] != "#"), wide[0])
     for i in wide[:8] if names else ():
-        named = [j for j, cell in enumerate(searched[i]) if folded(cell) in names]
+        cells = searched[i]
+        named = [j for j, cell in enumerate(cells) if folded(cell) in names]
+        # Where samples are in columns, the label or a feature names a row of the table itself.
+        if i > first and (any(map(is_number, cells[:20])) or 2 * len(set(cells)) <= fill[i]):
+            break
         if named and (named != [0] or fill[i] > fill[first]):
             return i
-        if sum(map(is_number, searched[i][:20])) > 1:
-            break
     if full == 2 and first and len(searched[first - 1]) == 1 and is_number(searched[first][-1]):
         return first - 1  # One sample, under R's short header.
     return first

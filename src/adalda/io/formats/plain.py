@@ -12,7 +12,7 @@ from adalda.io.roles import interpret
 from adalda.io.rows import Rows
 from adalda.io.sheet import Sheet
 from adalda.io.table import Table
-from adalda.io.vocabulary import IDS
+from adalda.io.vocabulary import IDS, SUMMARIES
 from adalda.names import counted, folded
 
 _ENOUGH_NAMES = 300
@@ -31,6 +31,13 @@ def read_plain(rows: Rows, layout: Layout, sheet: Sheet | None) -> Table:
     if len(body) > 1 and _holds_units(body.cells(0), layout):
         notes.append("Skipped the row of units under the header.")
         body = body.take(range(1, len(body)))
+    if (
+        len(body) > 1
+        and (last := body.cells(len(body) - 1)[0]) in SUMMARIES
+        and last not in layout.keep
+    ):
+        notes.append(f"Skipped the last row, {last!r}.")
+        body = body.take(range(len(body) - 1))
     grid = Grid.parse(header, body, layout)
     return interpret(replace(grid, notes=(*notes, *grid.notes)), layout, sheet)
 
