@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint theory
 
 demo: .venv/installed
 	$(BIN)/adalda demo --report demo-report.html
@@ -13,6 +13,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+theory: .venv/installed
+	$(BIN)/python -m benchmarks.theory
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -13,7 +13,7 @@ from tests.lab import run_cli
 DOCS = Path(__file__).parents[1] / "docs"
 
 
-@pytest.mark.parametrize("page", ["cli.md", "formats.md", "api.md"])
+@pytest.mark.parametrize("page", ["cli.md", "formats.md", "api.md", "studies.md"])
 def test_examples(tmp_path, monkeypatch, page):
     monkeypatch.chdir(tmp_path)
     text = (DOCS / page).read_text(encoding="utf-8")
@@ -29,7 +29,7 @@ def test_examples(tmp_path, monkeypatch, page):
             assert result.status == 0, f"{line}\n{result.err}"
 
 
-@pytest.mark.parametrize("command", ["demo", "fit", "predict"])
+@pytest.mark.parametrize("command", ["demo", "fit", "predict", "compare", "simulate", "plan"])
 def test_every_option_is_documented(command):
     parser = argparse.ArgumentParser(add_help=False)
     import_module(f"adalda.cli.{command}").add_arguments(parser)
