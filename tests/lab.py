@@ -40,6 +40,7 @@ def make_rule(weights, intercepts):
         weights=weights,
         intercepts=np.array(intercepts, dtype=float),
         priors=np.full(n_classes, 1 / n_classes),
+        origin=np.zeros(k),
         knee=np.zeros(k),
         undetected=np.full(k, np.nan),
         center=np.zeros(k),

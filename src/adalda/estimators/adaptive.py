@@ -5,8 +5,8 @@ from typing import Any, Self
 from adalda.estimators.programmed import ProgrammedClassifier
 from adalda.estimators.validation import check_parameter
 from adalda.methods.programs import Direction, adalda
-from adalda.moments import Margins, Moments
-from adalda.moments.censored import fill_gaps, undetected_values
+from adalda.moments import Moments
+from adalda.moments.reshaping import Reshaping
 from adalda.pairs import min_pair_count
 
 
@@ -110,10 +110,10 @@ class ADAM(AdaLDA):
         """Fit to X of shape (n_samples, n_features), with NaN for gaps, and class labels y."""
         self._check_parameters()
         matrix, labels, moments = self._read(X, y)
-        filled, undetected = matrix, None
+        filled, reshaping = matrix, None
         if self.missing == "censored":
-            undetected = undetected_values(Margins.of(matrix))
-            filled = matrix.transformed(fill_gaps, undetected[None])
+            reshaping = Reshaping.none(matrix.shape[1]).censoring(matrix)
+            filled = reshaping.applied(matrix)
             moments = self._measured(filled, labels)
         n = None
         if self.sample_size == "min_pair":
@@ -124,7 +124,7 @@ class ADAM(AdaLDA):
                 'Use sample_size="auto", or drop the features with the most gaps.'
             )
         moments = moments.shrunk(self.shrinkage)
-        return self._finish(moments, self._directions(moments, n), matrix, undetected)
+        return self._finish(moments, self._directions(moments, n), matrix, reshaping)
 
     def _check_parameters(self) -> None:
         super()._check_parameters()

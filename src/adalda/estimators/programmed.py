@@ -11,6 +11,7 @@ from adalda.estimators.validation import check_parameter, class_priors
 from adalda.methods.calibration import calibrated
 from adalda.methods.programs import Direction
 from adalda.moments import Moments, given_moments
+from adalda.moments.reshaping import Reshaping
 from adalda.storage import Matrix
 
 
@@ -82,7 +83,7 @@ class ProgrammedClassifier(LinearClassifier):
         moments: Moments,
         directions: list[Direction],
         X: Matrix | None,
-        undetected: NDArray | None = None,
+        reshaping: Reshaping | None = None,
     ) -> Self:
         def by_pair(values: Any) -> Any:
             return values[0] if len(directions) == 1 else values
@@ -94,7 +95,8 @@ class ProgrammedClassifier(LinearClassifier):
         self.certificates_ = [direction.solution for direction in directions]
         self.shrinkage_ = moments.shrinkage
         panel = calibrated(moments, directions)
-        self._adopt(*panel.rule(self.priors_, int(moments.sizes.sum()), X, undetected=undetected))
+        found = panel.rule(self.priors_, int(moments.sizes.sum()), X)
+        self._adopt(*(reshaping.restored(*found) if reshaping else found))
         self.n_passes_ = len(X.passes) if X else 0
         return self
 

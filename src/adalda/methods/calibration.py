@@ -31,7 +31,7 @@ def calibrated(moments: Moments, directions: list[Direction]) -> Panel:
     for row, (direction, own) in enumerate(zip(directions, used, strict=True)):
         at, beta = np.searchsorted(features, own), direction.solution.beta
         B[row, at] = beta[beta != 0]
-        df, leverage = _degrees_of_freedom(shrunk[at][:, at], alpha, n)
+        df, leverage = _degrees_of_freedom(shrunk[at][:, at], R[at][:, at], alpha, n)
         inflation[row] = 1 / (1 - leverage)
         # The chosen features' variances are too small by luck, most of all those at the bound.
         # One standard error more keeps noise from passing as signal half of the time.
@@ -76,10 +76,7 @@ def _positive_definite(covariance: NDArray, if_independent: NDArray) -> NDArray:
     return vectors * np.maximum(np.abs(values), _LEAST_VARIANCE) @ vectors.T
 
 
-def _degrees_of_freedom(H: NDArray, alpha: float, n: float) -> tuple[NDArray, float]:
-    """Return the diagonal of H^-1 R, where H = (1 - alpha) R + alpha I, and the mean leverage."""
-    if not 0 < alpha < 1:
-        df = np.ones(len(H))
-    else:
-        df = np.clip((1 - alpha * np.diag(np.linalg.inv(H))) / (1 - alpha), 0, 1)
+def _degrees_of_freedom(H: NDArray, R: NDArray, alpha: float, n: float) -> tuple[NDArray, float]:
+    """Return the diagonal of H^-1 R, where H is R shrunk by alpha, and the mean leverage."""
+    df = np.clip((np.linalg.inv(H) * R).sum(axis=1), 0, 1) if alpha else np.ones(len(H))
     return df, min((1 - alpha) * df.sum() / n, 1 - 1 / n)

@@ -1,16 +1,26 @@
 """What a method returns: class scores on a few standardised features, and their way to a rule."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from adalda.moments import Margins
 from adalda.rule import LinearRule
 from adalda.storage import Matrix
 
-# The rule keeps this many components of the correlation, which is too few to give back samples.
+# The rule keeps at most this many components of the covariance: too few to give back samples.
 _MOST_COMPONENTS = 15
 _LEAST_NOISE = 0.02
+_MOST_FEATURES_FETCHED = 2000
+
+
+class FactorForm(NamedTuple):
+    """The covariance loadings @ loadings.T + diag(noise)."""
+
+    loadings: NDArray
+    noise: NDArray
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,31 +36,24 @@ class Panel:
     scale: NDArray
     weights: NDArray
     offsets: NDArray
-    covariance: NDArray | None
+    covariance: NDArray | FactorForm | None
 
     def scores(self, X: Matrix) -> NDArray:
         weights = (self.weights / self.scale).T
         strips = [(x - self.center) @ weights for _, x in X.row_strips(self.features)]
         return np.concatenate(strips) + self.offsets
 
-    def rule(
-        self,
-        priors: NDArray,
-        n_samples: int,
-        X: Matrix | None,
-        knee: NDArray | None = None,
-        undetected: NDArray | None = None,
-    ) -> tuple[NDArray, LinearRule]:
-        """Return the features that have a weight, and the rule on them in the units of X."""
+    def rule(self, priors: NDArray, n_samples: int, X: Matrix | None) -> tuple[NDArray, LinearRule]:
+        """Return the features that have a weight, and the rule on them. X gives their range."""
         used = self.weights.any(axis=0)
         features, center, scale = self.features[used], self.center[used], self.scale[used]
-        weights = self.weights[:, used] / scale
-        loadings, noise = np.zeros((len(features), 0)), np.ones(len(features))
-        if self.covariance is not None:
-            loadings, noise = _factor_form(self.covariance[used][:, used], n_samples)
+        weights, k = self.weights[:, used] / scale, len(features)
+        loadings, noise = self._factor_form(used, n_samples)
         if X is None:
-            reach = np.sqrt(2 * np.log(n_samples)) * scale
-            lowest, highest = center - 2 * reach, center + 2 * reach
+            lowest, highest = _likely_range(center, scale, n_samples)
+        elif k > _MOST_FEATURES_FETCHED:
+            margins = Margins.of(X)
+            lowest, highest = _likely_range(margins.mean[features], margins.sd[features], n_samples)
         else:
             ends = [[np.fmin.reduce(x), np.fmax.reduce(x)] for _, x in X.row_strips(features)]
             lowest, highest = np.fmin.reduce(ends)[0], np.fmax.reduce(ends)[1]
@@ -58,10 +61,9 @@ class Panel:
             weights=weights,
             intercepts=self.offsets - weights @ center + np.log(priors),
             priors=priors,
-            knee=np.zeros(len(features)) if knee is None else knee[features],
-            undetected=np.full(len(features), np.nan)
-            if undetected is None
-            else undetected[features],
+            origin=np.zeros(k),
+            knee=np.zeros(k),
+            undetected=np.full(k, np.nan),
             center=center,
             noise=noise * scale**2,
             loadings=loadings * scale[:, None],
@@ -70,16 +72,33 @@ class Panel:
             n_samples=n_samples,
         )
 
+    def _factor_form(self, used: NDArray, n_samples: int) -> FactorForm:
+        if self.covariance is None:
+            return FactorForm(np.zeros((used.sum(), 0)), np.ones(used.sum()))
+        if isinstance(self.covariance, FactorForm):
+            return FactorForm(self.covariance.loadings[used], self.covariance.noise[used])
+        return _probabilistic_pca(self.covariance[used][:, used], most_components(n_samples))
 
-def _factor_form(covariance: NDArray, n_samples: int) -> tuple[NDArray, NDArray]:
-    """Approximate a covariance by loadings @ loadings.T + diag(noise), by probabilistic PCA."""
+
+def most_components(n_samples: int) -> int:
+    return min(n_samples // 3, _MOST_COMPONENTS)
+
+
+def _likely_range(mean: NDArray, sd: NDArray, n: int) -> tuple[NDArray, NDArray]:
+    reach = (1 + np.sqrt(2 * np.log(n))) * sd
+    return mean - reach, mean + reach
+
+
+def _probabilistic_pca(covariance: NDArray, rank: int) -> FactorForm:
+    """Find the leading components by a short subspace iteration, and call the rest noise."""
     k, variances = len(covariance), np.diag(covariance)
-    rank = min(k - 1, n_samples // 3, _MOST_COMPONENTS)
+    rank = min(k - 1, rank)
     if rank < 1:
-        return np.zeros((k, 0)), variances.copy()
+        return FactorForm(np.zeros((k, 0)), variances.copy())
     start = covariance[:, np.linspace(0, k - 1, rank + 1).astype(int)]
     basis = np.linalg.qr(covariance @ (covariance @ start))[0]
     values, vectors = np.linalg.eigh(basis.T @ covariance @ basis)
     rest = max(variances.sum() - values[1:].sum(), 0) / (k - rank)
     loadings = basis @ vectors[:, 1:] * np.sqrt(np.maximum(values[1:] - rest, 0))
-    return loadings, np.maximum(variances - (loadings**2).sum(axis=1), _LEAST_NOISE * variances)
+    noise = np.maximum(variances - (loadings**2).sum(axis=1), _LEAST_NOISE * variances)
+    return FactorForm(loadings, noise)

@@ -32,7 +32,12 @@ class Direction:
 def adalda(
     moments: Moments, scale: float, lambda0: float, standardize: bool, n: float | None = None
 ) -> list[Direction]:
-    """Solve both steps. With no n given, each feature has its own `sample_sizes`."""
+    """Solve both steps.
+
+    With no n given, each feature has its own `sample_sizes`, and D2 counts only the share of the
+    signal that a sample with gaps shows.
+    """
+    lambda0 *= moments.share_seen if n is None else 1.0
     w, zero = _norm_weights(moments, standardize), np.zeros(len(moments.scale))
     directions = []
     for pairs in _batches(moments):

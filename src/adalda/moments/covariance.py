@@ -25,19 +25,20 @@ class Explicit:
 
 @dataclass(frozen=True, eq=False)
 class Shrunk:
-    """(1 - intensity) R + intensity I."""
+    """(1 - intensity) R + diag(intensity + lift)."""
 
     R: Covariance
     intensity: float
+    lift: NDArray
 
     def block(self, features: NDArray) -> NDArray:
         block = (1 - self.intensity) * self.R.block(features)
-        block.flat[:: len(features) + 1] += self.intensity
+        block.flat[:: len(features) + 1] += self.intensity + self.lift[features]
         return block
 
     def product(self, features: NDArray, vectors: NDArray) -> NDArray:
         product = self.R.product(features, (1 - self.intensity) * vectors)
-        product[:, features] += self.intensity * vectors
+        product[:, features] += (self.intensity + self.lift[features]) * vectors
         return product
 
 

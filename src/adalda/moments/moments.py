@@ -63,16 +63,28 @@ class Moments:
             d *= self.counts[a] * self.counts[b] > 0
         return d
 
+    @cached_property
+    def share_seen(self) -> float:
+        """The share of the usable features' values that are not gaps."""
+        if not self.has_gaps or not self.usable.any():
+            return 1.0
+        return float(self.counts.sum(axis=0)[self.usable].mean() / self.sizes.sum())
+
     def shrunk(self, intensity: float | str) -> Self:
         """Move the correlations this far toward zero, or as far as "auto" finds right."""
-        intensity = self._automatic_intensity() if isinstance(intensity, str) else intensity
-        return replace(self, correlation=Shrunk(self.correlation, intensity), shrinkage=intensity)
+        lift = np.zeros(len(self.scale))
+        if isinstance(intensity, str):
+            intensity, lift = self._automatic_shrinkage()
+        shrunk = Shrunk(self.correlation, intensity, lift)
+        return replace(self, correlation=shrunk, shrinkage=intensity)
 
-    def _automatic_intensity(self) -> float:
-        """Return the share of noise in the strongest features' correlations, or sqrt(log p / n).
+    def _automatic_shrinkage(self) -> tuple[float, NDArray]:
+        """Return an intensity and a lift of the diagonal. Both vanish as n grows.
 
-        The second is the order of the largest error in S, and of the programs' own tolerance. So
-        it costs nothing in rate, and it keeps the programs from fitting that error.
+        The intensity is the largest of three: the share of noise in the strongest features'
+        correlations; sqrt(log p / n), the order of the largest error in S; and the size of the
+        error that pairwise counts add, which makes S indefinite. With gaps, the lift also damps
+        the features whose large d_j is partly luck.
         """
         (K, p), n = self.means.shape, self.sizes.sum()
         seen = self.counts.sum(axis=0)
@@ -82,8 +94,12 @@ class Moments:
         strongest = np.argpartition(between, max(p - _STRONGEST, 0))[-_STRONGEST:]
         strongest = strongest[self.usable[strongest]]
         if len(strongest) < 2:
-            return 1.0
+            return 1.0, np.zeros(p)
         together = np.outer(seen[strongest], seen[strongest]) / n
         noise = noise_share(self.correlation.block(strongest), together - K)
-        n_pairs = max(np.sort(self.sizes)[-2], 1) * together.mean() / n
-        return max(noise, min(float(np.sqrt(self.log_p / n_pairs)), _LARGEST_FLOOR))
+        n_pair = together.mean()
+        largest_error = np.sqrt(self.log_p * n / n_pair / max(np.sort(self.sizes)[-2], 1))
+        indefinite = 1.5 * np.sqrt(len(strongest) * max(n - n_pair, 0) / n_pair / n)
+        indefinite /= 1 + indefinite
+        intensity = max(noise, min(largest_error, _LARGEST_FLOOR), indefinite)
+        return float(intensity), between * (1.5 * indefinite) / np.maximum(seen, 1)

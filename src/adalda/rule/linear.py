@@ -17,30 +17,31 @@ def softmax(scores: NDArray) -> NDArray:
     return odds / odds.sum(axis=1, keepdims=True)
 
 
-def compress(values: NDArray, knee: NDArray) -> NDArray:
-    """Return asinh(x / knee), which is linear below the knee and logarithmic above it.
+def compress(values: NDArray, origin: NDArray, knee: NDArray) -> NDArray:
+    """Return asinh((x - origin) / knee): linear within a knee of the origin, logarithmic beyond.
 
     A feature whose knee is 0 stays as it is.
     """
     bent = knee > 0
     if not bent.any():
         return values
-    return np.where(bent, np.arcsinh(values / np.where(bent, knee, 1.0)), values)
+    return np.where(bent, np.arcsinh((values - origin) / np.where(bent, knee, 1.0)), values)
 
 
 @dataclass(frozen=True, eq=False)
 class LinearRule:
     """Class scores that are linear in a panel of k features.
 
-    A complete row x scores ``compress(x, knee) @ weights.T + intercepts``, and the softmax of
-    that gives the probabilities. Methods take the panel's columns only, with NaN for a gap.
+    A complete row x scores ``compress(x, origin, knee) @ weights.T + intercepts``, and the
+    softmax of that gives the probabilities. Methods take the panel's columns only, with NaN for
+    a gap.
 
     Attributes
     ----------
     weights : ndarray of shape (n_classes, k)
     intercepts, priors : ndarray of shape (n_classes,)
-    knee : ndarray of shape (k,)
-        See `compress`. Zero where a feature is used as it comes.
+    origin, knee : ndarray of shape (k,)
+        See `compress`. The knee is zero where a feature is used as it comes.
     undetected : ndarray of shape (k,)
         The compressed value that a gap stands for, if gaps are below a detection limit.
         NaN where a gap says nothing about the value.
@@ -57,6 +58,7 @@ class LinearRule:
     weights: NDArray
     intercepts: NDArray
     priors: NDArray
+    origin: NDArray
     knee: NDArray
     undetected: NDArray
     center: NDArray
@@ -87,7 +89,7 @@ class LinearRule:
 
     def deviations(self, values: NDArray, measured: NDArray | None = None) -> NDArray:
         """Return the compressed values less their centre, with NaN for uninformative gaps."""
-        compressed = compress(values, self.knee)
+        compressed = compress(values, self.origin, self.knee)
         below_limit = np.isnan(values) if measured is None else np.isnan(values) & measured
         return np.where(below_limit, self.undetected, compressed) - self.center
 

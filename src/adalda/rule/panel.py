@@ -26,6 +26,7 @@ def panel_table(model: Model) -> tuple[list[str], list[list[object]]]:
         for name, weights in zip(model.classes, rule.weights, strict=True):
             columns[f"weight_{name}"] = weights.tolist()
     if rule.knee.any():
+        columns["origin"] = rule.origin.tolist()
         columns["knee"] = rule.knee.tolist()
     order = np.argsort(-effects, kind="stable")
     return list(columns), [[column[j] for column in columns.values()] for j in order]

@@ -109,6 +109,10 @@ class Matrix(ABC):
         order = np.argsort(known)
         return blocks[0][:, order[np.searchsorted(known, features, sorter=order)]]
 
+    def columns(self, features: NDArray) -> NDArray:
+        """Return these columns as a new float64 array."""
+        return np.concatenate([strip for _, strip in self.row_strips(features)])
+
     def row_strips(self, features: NDArray) -> Iterator[tuple[slice, NDArray]]:
         """Yield these columns as new float64 arrays, a bounded number of rows at a time."""
         columns = self.select(features)

@@ -1,0 +1,186 @@
+"""FactorAdaLDA, the recommended estimator."""
+
+import warnings
+from copy import copy
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
+
+from adalda.estimators.base import LinearClassifier
+from adalda.estimators.validation import check_parameter
+from adalda.methods.factor.fitting import full_rule, independent_samples
+from adalda.methods.panel import Panel
+from adalda.moments import Margins, Moments
+from adalda.moments.censored import cut_off_below, fewer_gaps_when_abundant
+from adalda.moments.reshaping import Reshaping, sample_of, skewness_if_heavy_tailed
+from adalda.moments.standardized import Standardized
+from adalda.names import listing, locate
+from adalda.storage import Matrix
+
+_LONGEST_PANEL = 2000
+_PANEL_SIZES = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 500, 1000)
+
+
+class FactorAdaLDA(LinearClassifier):
+    """Sparse discriminant analysis after removing latent factors, with nothing to tune.
+
+    It fits a few rules, from very sparse to dense, weighs them on held-out samples, and returns
+    the short panel that best reproduces their sum. X may have gaps, given as NaN.
+
+    Parameters
+    ----------
+    max_features : int or None, default=100
+        The most features in the panel. None keeps the rule on all features.
+    n_factors : "auto" or int, default="auto"
+    priors : None, "equal", mapping or array of shape (n_classes,), default=None
+        None takes the classes' shares of the training data.
+    forced : sequence of int or str, optional
+        Positions or names of features that are always in the panel, and are not penalised.
+    missing : "auto", "random" or "censored", default="auto"
+        Whether a gap says nothing about its value, or means that it is below a detection limit.
+    compress : "auto", True or False, default="auto"
+        Whether features enter as asinh((x - origin_) / knee_). "auto" does that to heavy tails.
+
+    Attributes
+    ----------
+    classes_, priors_ : ndarray of shape (n_classes,)
+    coef_ : ndarray of shape (1, n_features) or (n_classes, n_features)
+    intercept_ : ndarray of shape (1,) or (n_classes,)
+        The softmax of ``X @ coef_.T + intercept_`` gives the probabilities, where X is first
+        compressed if `compressed_`.
+    compressed_ : bool
+    origin_, knee_ : ndarray of shape (n_features,)
+        Zero where a feature enters as it is.
+    missing_ : "random" or "censored"
+    n_factors_ : int
+    support_, selected_features_ : ndarray
+        The positions and names of the features in use.
+    ignored_features_, ignored_feature_names_ : ndarray
+        Those of the features that are constant, or seen too seldom to compare classes.
+    panel_sizes_ : list of int
+        Round sizes up to the panel's own, for `truncated`.
+    rule_ : adalda.rule.LinearRule
+    n_passes_ : int
+        How many times X was read.
+    """
+
+    _takes_gaps = True
+
+    def __init__(
+        self,
+        max_features: int | None = 100,
+        n_factors: int | str = "auto",
+        priors: Any = None,
+        forced: Any = None,
+        missing: str = "auto",
+        compress: bool | str = "auto",
+    ) -> None:
+        self.max_features = max_features
+        self.n_factors = n_factors
+        self.priors = priors
+        self.forced = forced
+        self.missing = missing
+        self.compress = compress
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit to X of shape (n_samples, n_features) and class labels y.
+
+        Samples with the same entry in `groups`, such as one subject's replicates, are held out
+        together. X may be an array, a frame, a sparse matrix, a memory map, AnnData or Dask array.
+        """
+        self._check_parameters()
+        matrix, labels, moments = self._read(X, y)
+        groups = self._checked_groups(groups, labels)
+        self._reshaping = self._chosen_reshaping(matrix, labels, moments)
+        reshaped = self._reshaping.applied(matrix)
+        if self.missing_ == "censored":
+            moments = self._measured(reshaped, labels)
+        forced = self._forced_features(moments.usable)
+        self._n_forced = len(forced)
+
+        n_factors = None if isinstance(self.n_factors, str) else self.n_factors
+        rule = full_rule(Standardized(reshaped, moments.usable), labels, groups, n_factors, forced)
+        self.n_factors_ = rule.n_factors
+        self._ranking = rule.ranking(forced, self.max_features or _PANEL_SIZES[-4])
+        size = len(self._ranking.features)
+        self.panel_sizes_ = [k for k in _PANEL_SIZES if len(forced) <= k < size] + [size] * (size > 0)
+        panel = rule.panel() if self.max_features is None else self._ranking.panel(size)
+        self._adopt(*self._reshaping.restored(*panel.rule(self.priors_, len(labels), matrix)))
+        self.n_passes_ = len(matrix.passes)
+        return self
+
+    def truncated(self, size: int) -> Self:
+        """Return a fitted copy that uses only the first `size` features chosen, with no refit."""
+        check_is_fitted(self)
+        check_parameter("size", size, low=1, whole=True)
+        other, whole = copy(self), self.rule_
+        if size >= len(self.support_):
+            return other
+        panel: Panel = self._ranking.panel(max(size, self._n_forced))
+        support, rule = self._reshaping.restored(*panel.rule(self.priors_, whole.n_samples, None))
+        at = np.searchsorted(self.support_, support)
+        other._adopt(support, replace(rule, lowest=whole.lowest[at], highest=whole.highest[at]))
+        return other
+
+    @property
+    def origin_(self) -> NDArray:
+        return self._reshaping.origin
+
+    @property
+    def knee_(self) -> NDArray:
+        return self._reshaping.knee
+
+    def _chosen_reshaping(self, X: Matrix, labels: NDArray, moments: Moments) -> Reshaping:
+        reshaping, usable = Reshaping.none(X.shape[1]), moments.usable
+        skewness = skewness_if_heavy_tailed(X, labels, usable) if self.compress else None
+        self.compressed_ = skewness is not None or self.compress is True
+        self.missing_ = "censored" if self.missing == "censored" else "random"
+        if self.missing == "auto" and moments.has_gaps:
+            margins = Margins.of(X)
+            gappy = usable & (margins.count < 0.95 * margins.n)
+            if fewer_gaps_when_abundant(margins, usable) or cut_off_below(sample_of(X, gappy)):
+                self.missing_ = "censored"
+        if self.compressed_:
+            reshaping = reshaping.compressing(Margins.of(X), skewness or 0.0)
+        return reshaping.censoring(X) if self.missing_ == "censored" else reshaping
+
+    def _checked_groups(self, groups: Any, labels: NDArray) -> NDArray | None:
+        if groups is not None:
+            if np.shape(groups) != labels.shape:
+                raise ValueError(f"groups must have one entry for each of {len(labels)} samples.")
+            groups = np.unique(np.asarray(groups).astype(str), return_inverse=True)[1]
+        if (alone := independent_samples(labels, groups) == 1).any():
+            warnings.warn(
+                f"Class {listing(self.classes_[alone])} has a single "
+                f"{'sample' if groups is None else 'group'}, which cannot be held out. "
+                "Its probabilities are unchecked.",
+                stacklevel=3,
+            )
+        return groups
+
+    def _forced_features(self, usable: NDArray) -> NDArray:
+        wanted = np.atleast_1d([] if self.forced is None else self.forced)
+        if len(wanted) and wanted.dtype.kind in "UO":
+            names = list(self._names(np.arange(len(usable))))
+            wanted = np.array(locate(map(str, wanted), names, "feature"))
+        for position in wanted.tolist():
+            check_parameter("Each of forced", position, low=0, high=len(usable) - 1, whole=True)
+        forced = np.unique(wanted).astype(np.intp)
+        if len(forced) > (self.max_features or _LONGEST_PANEL):
+            raise ValueError(f"{len(forced)} features are forced. Raise max_features to match.")
+        if len(idle := forced[~usable[forced]]):
+            warnings.warn(
+                f"{listing(self._names(idle))} cannot be forced in: constant, or too seldom seen.",
+                stacklevel=3,
+            )
+        return forced[usable[forced]]
+
+    def _check_parameters(self) -> None:
+        most = _LONGEST_PANEL
+        check_parameter("max_features", self.max_features, None, low=1, high=most, whole=True)
+        check_parameter("n_factors", self.n_factors, "auto", low=0, whole=True)
+        check_parameter("missing", self.missing, "auto", "random", "censored")
+        check_parameter("compress", self.compress, "auto", True, False)

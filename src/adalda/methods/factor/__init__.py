@@ -1,0 +1,1 @@
+"""FactorAdaLDA: candidate rules after factor adjustment, stacked out of fold, cut to a panel."""

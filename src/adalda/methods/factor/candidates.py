@@ -1,0 +1,190 @@
+"""Rules for one contrast of classes, fitted on each fold's training rows and on all rows.
+
+They differ in how much correlation they remove, and in how sparse they take the signal to be:
+
+    adjustment   dense or sparse, by empirical Bayes   sparse, by the program   stepwise
+    none                          x
+    factors                       x                            x x                 x
+    flattened                     x                            x x
+    ridge                    (all of d)
+
+Every pass over X serves all folds at once.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adalda.methods.factor.bayes import kept_shares
+from adalda.methods.factor.sparse import programmed, stepwise
+from adalda.moments.spectrum import Spectrum
+from adalda.moments.standardized import Standardized
+
+NONE, FACTORS, FLATTENED = range(3)
+_SHRINKAGE = {FACTORS: 0.5, FLATTENED: 0.3}
+_POOL = 200
+# Residual variances are moderated by this many degrees of freedom of the typical one.
+_PRIOR_DOF = 4
+_VALUES_AT_ONCE = 2**23
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """C candidates. Candidate c on all rows has the weights primal[c] + Z'dual[:, c].
+
+    Attributes
+    ----------
+    scores : ndarray of shape (n_fits, n, C)
+        Each fit's scores for every row, centred on its own training rows.
+    dual : ndarray of shape (n, C)
+    dense : ndarray of shape (3, p)
+    pool : ndarray of shape (m,)
+    sparse : ndarray of shape (5, m)
+        The primal parts: first the dense ones, then those on the pool. The ridge, last, has none.
+    """
+
+    scores: NDArray
+    dual: NDArray
+    dense: NDArray
+    pool: NDArray
+    sparse: NDArray
+
+    def combined(self, weights: NDArray) -> tuple[NDArray, NDArray]:
+        """Return the primal and dual parts of a weighted sum."""
+        primal = weights[: len(self.dense)] @ self.dense
+        primal[self.pool] += weights[len(self.dense) : -1] @ self.sparse
+        return primal, self.dual @ weights
+
+
+class CandidateFitter:
+    """Holds what all contrasts share. The last of the spectra is that of all rows."""
+
+    def __init__(
+        self,
+        Z: Standardized,
+        labels: NDArray,
+        spectra: list[Spectrum],
+        n_factors: int,
+        forced: NDArray,
+    ) -> None:
+        self.Z, self.labels, self.spectra, self.forced = Z, labels, spectra, forced
+        self.phis = [[np.zeros(0), s.projecting(n_factors), s.flattening()] for s in spectra]
+        self.log_p = np.log(max(Z.n_usable, 2))
+        self.variances = self._residual_variances()
+
+    def fit(self, contrast: NDArray) -> Candidates:
+        """Fit the rules for d = contrast @ class means."""
+        Z, fits = self.Z, range(len(self.spectra))
+        # A fold that lacks a class of the contrast says nothing about it.
+        C = np.array(
+            [s.averaging @ contrast * s.averaging.any(axis=0)[contrast != 0].all() for s in self.spectra]
+        )
+        errors = np.maximum(np.linalg.norm(C, axis=1), 1e-100)
+        GC = Z.gram_times(C.T).T
+        adjusted = [C[f] - self.spectra[f].removed(phi, GC[f]) for f in fits for phi in self.phis[f]]
+        d = Z.directions(np.array(adjusted).T).reshape(len(fits), 3, -1)
+        sd = self._fold_deviations(d, errors)
+        d /= sd
+
+        dense = np.empty_like(d)
+        for f, view in np.ndindex(len(fits), 3):
+            kept = kept_shares(d[f, view] / errors[f], Z.usable)
+            kept[self.forced] = 1.0
+            dense[f, view] = kept * d[f, view] / sd[f, view]
+        dense_scores = Z.scores(dense.reshape(3 * len(fits), -1)).T.reshape(len(fits), 3, -1)
+        dense = dense[-1].copy()
+
+        pools = self._pools(d, sd, errors, dense_scores[:, FACTORS])
+        Z.X.select(np.unique(pools))
+        raw, duals = [], []
+        for f, (spectrum, pool) in enumerate(zip(self.spectra, pools, strict=True)):
+            columns = Z.columns(pool)
+            views, sparse = self._sparse(f, columns, d[f][:, pool], sd[f][:, pool], errors[f])
+            scores = [*dense_scores[f], *(sparse @ columns.T)]
+            phis = [self.phis[f][view] for view in (NONE, FACTORS, FLATTENED, *views)]
+            duals += [-spectrum.removed(phi, s) for phi, s in zip(phis, scores, strict=True)]
+            duals.append(C[f] - spectrum.removed(spectrum.ridge(Z.n_usable), GC[f]))
+            raw += [*scores, np.zeros(Z.n)]
+
+        dual = np.array(duals).T
+        total = (np.array(raw).T + Z.gram_times(dual)).reshape(Z.n, len(fits), -1).swapaxes(0, 1)
+        for f, spectrum in enumerate(self.spectra):
+            total[f] -= total[f, spectrum.rows].mean(axis=0)
+        return Candidates(total, dual[:, -total.shape[2] :], dense, pools[-1], sparse)
+
+    def _residual_variances(self) -> NDArray:
+        """Return each feature's within-class variance after each adjustment, on all rows."""
+        Z, spectrum, phis = self.Z, self.spectra[-1], self.phis[-1]
+        rank, K = max(map(len, phis)), spectrum.averaging.shape[1]
+        basis = np.c_[spectrum.averaging * np.sqrt(np.bincount(self.labels)), spectrum.U[:, :rank]]
+        lost = np.array([np.r_[np.ones(K), 2 * x - x**2, np.zeros(rank - len(x))] for x in phis])
+        squares, step = np.tile(Z.squares, (3, 1)), max(_VALUES_AT_ONCE // len(Z.squares), 8)
+        for start in range(0, K + rank, step):
+            loadings = Z.directions(basis[:, start : start + step])
+            squares -= lost[:, start : start + step] @ np.square(loadings, out=loadings)
+        dof = np.array([[spectrum.residual_dof(phi, Z.n_usable)] for phi in phis])
+        typical = np.median(squares[:, Z.usable], axis=1, keepdims=True) / dof
+        moderated = (np.maximum(squares, 0) + _PRIOR_DOF * typical) / (dof + _PRIOR_DOF)
+        return np.maximum(moderated, 1e-4)
+
+    def _fold_deviations(self, d: NDArray, errors: NDArray) -> NDArray:
+        """Return each fit's residual standard deviations, with no trace of held-out labels.
+
+        The total variance is blind to labels. So the contrast's part of it on all rows is put
+        back, and the fold's own part is taken out.
+        """
+        variances = np.square(d)
+        variances /= -errors[-1] ** 2 * max(self.spectra[-1].dof, 1)
+        variances += self.variances - variances[-1]
+        np.clip(variances, self.variances / 2, self.variances * 2, out=variances)
+        return np.sqrt(variances, out=variances)
+
+    def _pools(self, d: NDArray, sd: NDArray, errors: NDArray, pilots: NDArray) -> NDArray:
+        """Choose each fit's features: those that differ, and those that could cancel their noise."""
+        residuals = np.zeros_like(pilots)
+        for f, (spectrum, pilot) in enumerate(zip(self.spectra, pilots, strict=True)):
+            within = self._adjusted(f, FACTORS, self._within(f, pilot))
+            residuals[f, spectrum.rows] = within / (np.linalg.norm(within) or 1.0)
+        neighbours = self.Z.directions(residuals.T)
+        size = min(_POOL + len(self.forced), self.Z.n_usable)
+        pools = []
+        for f, error in enumerate(errors):
+            merit = np.maximum(np.abs(d[f, FACTORS]), np.abs(d[f, FLATTENED])) / error
+            merit = np.maximum(merit, np.abs(neighbours[f]) / sd[f, FACTORS])
+            pools.append(best_features(merit, self.Z.usable, self.forced, size))
+        return np.array(pools)
+
+    def _sparse(
+        self, f: int, columns: NDArray, d: NDArray, sd: NDArray, error: float
+    ) -> tuple[list[int], NDArray]:
+        """Return the sparse candidates' views, and their weights on the pool."""
+        spectrum, within = self.spectra[f], self._within(f, columns)
+        noise, n_forced = error * np.sqrt(2 * self.log_p), len(self.forced)
+        views, rules = [], []
+        for view, shrinkage in _SHRINKAGE.items():
+            residuals = self._adjusted(f, view, within) / sd[view]
+            R = residuals.T @ residuals / spectrum.residual_dof(self.phis[f][view], self.Z.n_usable)
+            betas = programmed(R, d[view], noise, shrinkage, n_forced)
+            if view == FACTORS:
+                betas.append(stepwise(R, d[view], noise, self.log_p, len(within), n_forced))
+            views += [view] * len(betas)
+            rules += [beta / sd[view] for beta in betas]
+        return views, np.array(rules)
+
+    def _within(self, f: int, values: NDArray) -> NDArray:
+        spectrum = self.spectra[f]
+        return values[spectrum.rows] - (spectrum.averaging.T @ values)[self.labels[spectrum.rows]]
+
+    def _adjusted(self, f: int, view: int, within: NDArray) -> NDArray:
+        spectrum, phi = self.spectra[f], self.phis[f][view]
+        U = spectrum.U[spectrum.rows, : len(phi)]
+        return within - (U * phi) @ (U.T @ within)
+
+
+def best_features(merit: NDArray, usable: NDArray, forced: NDArray, size: int) -> NDArray:
+    """Return the forced features, then the best usable ones in column order, `size` in all."""
+    merit = np.where(usable, merit, -1.0)
+    merit[forced] = np.inf
+    best = np.sort(np.argpartition(merit, -size)[-size:])
+    return np.r_[forced, best[merit[best] < np.inf]].astype(np.intp)
