@@ -74,12 +74,15 @@ def _compare(model: "Model", truth: "GaussianModel") -> None:
 
     weights = np.zeros(_FEATURES)
     weights[list(model.panel.positions)] = model.rule.weights[1] - model.rule.weights[0]
-    true, found = truth.beta != 0, weights != 0
+    true, found = np.isin(range(_FEATURES), truth.support), weights != 0
     extra = np.flatnonzero(found & ~true)
     shown = [*np.flatnonzero(true), *extra[np.argsort(-np.abs(weights[extra]))][:5]]
     print_table(
         ["feature", "true weight", "fitted weight"],
-        ([_gene(j), round(truth.beta[j], 2), round(weights[j], 2)] for j in shown),
+        (
+            [_gene(j), round(truth.beta[j], 2) if true[j] else 0, round(weights[j], 2)]
+            for j in shown
+        ),
     )
     error = risk(truth, weights, model.rule.intercepts[1] - model.rule.intercepts[0])
     others = counted(len(extra), "other")
