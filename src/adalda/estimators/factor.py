@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from adalda.estimators.base import LinearClassifier
 from adalda.estimators.validation import check_parameter
-from adalda.methods.factor.fitting import full_rule, independent_samples
+from adalda.methods.factor.fitting import independent_samples, stacked
 from adalda.methods.panel import Panel
 from adalda.moments import Margins, Moments
 from adalda.moments.censored import cut_off_below, fewer_gaps_when_abundant
@@ -21,6 +21,7 @@ from adalda.names import listing, locate
 from adalda.storage import Matrix
 
 _LONGEST_PANEL = 2000
+_CLOSE_ENOUGH = 0.9995
 _PANEL_SIZES = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 500, 1000)
 
 
@@ -102,12 +103,12 @@ class FactorAdaLDA(LinearClassifier):
         self._n_forced = len(forced)
 
         n_factors = None if isinstance(self.n_factors, str) else self.n_factors
-        rule = full_rule(Standardized(reshaped, moments.usable), labels, groups, n_factors, forced)
-        self.n_factors_ = rule.n_factors
-        self._ranking = rule.ranking(forced, self.max_features or _PANEL_SIZES[-4])
-        size = len(self._ranking.features)
+        stack = stacked(Standardized(reshaped, moments.usable), labels, groups, n_factors, forced)
+        self.n_factors_ = stack.n_factors
+        self._panels = stack.panels(forced, self.max_features or _PANEL_SIZES[-4])
+        size = max(self._panels.ranking.size_for(_CLOSE_ENOUGH), len(forced))
         self.panel_sizes_ = [k for k in _PANEL_SIZES if len(forced) <= k < size] + [size] * (size > 0)
-        panel = rule.panel() if self.max_features is None else self._ranking.panel(size)
+        panel = stack.whole() if self.max_features is None else self._panels.panel(size)
         self._adopt(*self._reshaping.restored(*panel.rule(self.priors_, len(labels), matrix)))
         self.n_passes_ = len(matrix.passes)
         return self
@@ -119,7 +120,7 @@ class FactorAdaLDA(LinearClassifier):
         other, whole = copy(self), self.rule_
         if size >= len(self.support_):
             return other
-        panel: Panel = self._ranking.panel(max(size, self._n_forced))
+        panel: Panel = self._panels.panel(max(size, self._n_forced))
         support, rule = self._reshaping.restored(*panel.rule(self.priors_, whole.n_samples, None))
         at = np.searchsorted(self.support_, support)
         other._adopt(support, replace(rule, lowest=whole.lowest[at], highest=whole.highest[at]))

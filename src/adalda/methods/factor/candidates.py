@@ -31,30 +31,31 @@ _VALUES_AT_ONCE = 2**23
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """C candidates. Candidate c on all rows has the weights primal[c] + Z'dual[:, c].
+    """C candidates in each fit. A candidate's weights are its primal part plus Z'dual.
 
     Attributes
     ----------
-    scores : ndarray of shape (n_fits, n, C)
-        Each fit's scores for every row, centred on its own training rows.
-    dual : ndarray of shape (n, C)
-    dense : ndarray of shape (3, p)
-    pool : ndarray of shape (m,)
-    sparse : ndarray of shape (5, m)
-        The primal parts: first the dense ones, then those on the pool. The ridge, last, has none.
+    scores, dual : ndarray of shape (n_fits, n, C)
+        The scores are for every row, centred on the fit's own training rows.
+    dense : ndarray of shape (n_fits, 3, p)
+    pools : ndarray of shape (n_fits, m)
+    sparse : ndarray of shape (n_fits, 5, m)
+        The primal parts: first the dense ones, then those on a pool. The ridge, last, has none.
     """
 
     scores: NDArray
     dual: NDArray
     dense: NDArray
-    pool: NDArray
+    pools: NDArray
     sparse: NDArray
 
-    def combined(self, weights: NDArray) -> tuple[NDArray, NDArray]:
-        """Return the primal and dual parts of a weighted sum."""
-        primal = weights[: len(self.dense)] @ self.dense
-        primal[self.pool] += weights[len(self.dense) : -1] @ self.sparse
-        return primal, self.dual @ weights
+    def combined(self, Z: Standardized, stack: NDArray) -> NDArray:
+        """Return each fit's weighted sum of the candidates, of shape (n_fits, p)."""
+        weights = Z.directions((self.dual @ stack).T)
+        for own, dense, pool, sparse in zip(weights, self.dense, self.pools, self.sparse, strict=True):
+            own += stack[: len(dense)] @ dense
+            own[pool] += stack[len(dense) : -1] @ sparse
+        return weights
 
 
 class CandidateFitter:
@@ -93,11 +94,10 @@ class CandidateFitter:
             kept[self.forced] = 1.0
             dense[f, view] = kept * d[f, view] / sd[f, view]
         dense_scores = Z.scores(dense.reshape(3 * len(fits), -1)).T.reshape(len(fits), 3, -1)
-        dense = dense[-1].copy()
 
         pools = self._pools(d, sd, errors, dense_scores[:, FACTORS])
         Z.X.select(np.unique(pools))
-        raw, duals = [], []
+        raw, duals, pooled = [], [], []
         for f, (spectrum, pool) in enumerate(zip(self.spectra, pools, strict=True)):
             columns = Z.columns(pool)
             views, sparse = self._sparse(f, columns, d[f][:, pool], sd[f][:, pool], errors[f])
@@ -106,12 +106,14 @@ class CandidateFitter:
             duals += [-spectrum.removed(phi, s) for phi, s in zip(phis, scores, strict=True)]
             duals.append(C[f] - spectrum.removed(spectrum.ridge(Z.n_usable), GC[f]))
             raw += [*scores, np.zeros(Z.n)]
+            pooled.append(sparse)
 
         dual = np.array(duals).T
-        total = (np.array(raw).T + Z.gram_times(dual)).reshape(Z.n, len(fits), -1).swapaxes(0, 1)
+        total = np.array(raw).T + Z.gram_times(dual)
+        total, dual = (a.reshape(Z.n, len(fits), -1).swapaxes(0, 1) for a in (total, dual))
         for f, spectrum in enumerate(self.spectra):
             total[f] -= total[f, spectrum.rows].mean(axis=0)
-        return Candidates(total, dual[:, -total.shape[2] :], dense, pools[-1], sparse)
+        return Candidates(total, dual, dense, pools, np.array(pooled))
 
     def _residual_variances(self) -> NDArray:
         """Return each feature's within-class variance after each adjustment, on all rows."""

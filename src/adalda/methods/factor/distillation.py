@@ -1,87 +1,98 @@
-"""From a rule on all features to the short panel that best reproduces its scores."""
+"""From rules on all features to the short panel that best reproduces their scores."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import solve_triangular
 
 from adalda.methods.factor.candidates import best_features
 from adalda.methods.factor.forward import forward_selection
-from adalda.methods.panel import Panel
 from adalda.moments.spectrum import Spectrum
 from adalda.moments.standardized import Standardized
 
-_POOL = 800
-# The panel stops growing when it misses less than this share of what the longest one explains.
-_CLOSE_ENOUGH = 0.005
+POOL = 500
 RHO = 0.3
+BETWEEN = 1.0
+FLOOR = 0.02
 
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """Features in the order chosen. Any first few of them make a panel.
+    """Features in the order chosen. The regression of P scores on any first few makes a panel.
 
-    A rule with weights w is Bayes' rule for the class means S w. On a subset of the features,
-    Bayes' rule for the same means is the regression of the full score on that subset.
+    Attributes
+    ----------
+    features : ndarray of shape (k,)
+    root : ndarray of shape (k, k)
+        The Cholesky factor of their total covariance.
+    coordinates : ndarray of shape (P, k)
+        The scores' covariance with each feature's part that the earlier ones do not explain.
+    within : ndarray of shape (k, k)
+        Their covariance within a class.
     """
 
     features: NDArray
-    center: NDArray
-    scale: NDArray
-    S: NDArray
-    means: NDArray
-    offsets: NDArray
-    variances: NDArray
+    root: NDArray
+    coordinates: NDArray
+    within: NDArray
 
-    def panel(self, size: int) -> Panel:
-        at = np.argsort(self.features[:size])
-        S, means = self.S[at][:, at], self.means[:, at]
-        weights = np.linalg.solve(S, means.T).T
-        explained = (weights * means).sum(axis=1) / np.maximum(self.variances, 1e-300)
-        offsets = self.offsets * np.minimum(explained, 1.0)
-        return Panel(self.features[at], self.center[at], self.scale[at], weights, offsets, S)
+    def weights(self, size: int) -> NDArray:
+        """Return the weights of the first `size` features, of shape (P, size)."""
+        root, coordinates = self.root[:size, :size], self.coordinates[:, :size]
+        return solve_triangular(root, coordinates.T, lower=True, trans="T", check_finite=False).T
+
+    def size_for(self, share: float) -> int:
+        """Return how many features explain this share of what all of them do."""
+        explained = np.cumsum((self.coordinates**2).sum(axis=0))
+        return int(np.searchsorted(explained, share * explained[-1])) + 1 if len(explained) else 0
 
 
-def ranked(
+def rankings(
     Z: Standardized,
-    spectrum: Spectrum,
-    phi: NDArray,
-    total: NDArray,
+    spectra: list[Spectrum],
+    phis: list[NDArray],
     weights: NDArray,
-    offsets: NDArray,
     forced: NDArray,
     most: int,
-) -> Ranking:
-    """Choose up to `most` features for the rule `weights` (K, p), by forward selection.
+) -> list[Ranking]:
+    """Rank up to `most` features for each fit's rules, where `weights` has shape (n_fits, P, p).
 
-    The covariance keeps the share `phi` of each leading component, a little of all the others,
-    and the within-class variances `total` on its diagonal.
+    The scores are matched over a model of new samples. Its covariance has the class means, the
+    share `phi` of each leading component, a little of the others, and each feature's own variance.
     """
+    n_fits, P, p = weights.shape
+    roots = [_root(spectrum, phi) for spectrum, phi in zip(spectra, phis, strict=True)]
+    scores = np.split(Z.scores(weights.reshape(-1, p)), n_fits, axis=1)
+    smoothed = [root @ (root.T @ own) for root, own in zip(roots, scores, strict=True)]
+    shared = Z.directions(np.hstack(smoothed)).reshape(weights.shape)
+
+    size, pools = min(max(POOL, 3 * most) + len(forced), Z.n_usable), []
+    for own, covariances in zip(weights, shared, strict=True):
+        direct, marginal = (own**2).sum(axis=0), (covariances**2).sum(axis=0)
+        merit = np.maximum(direct / (direct.sum() or 1.0), marginal / (marginal.sum() or 1.0))
+        pools.append(best_features(merit, Z.usable, forced, size))
+    Z.X.select(np.unique(pools))
+
+    found, K = [], spectra[0].averaging.shape[1]
+    for f, pool in enumerate(pools):
+        loadings = roots[f].T @ Z.columns(pool)
+        total = loadings.T @ loadings
+        noise = np.maximum(Z.squares[pool] / Z.n - np.diag(total), FLOOR)
+        total.flat[:: size + 1] += noise
+        targets = shared[f][:, pool] + weights[f][:, pool] * noise
+        order, _ = forward_selection(total, targets, len(forced), most, 0.0)
+        total = total[order][:, order]
+        root, between = np.linalg.cholesky(total), loadings[:K, order]
+        coordinates = solve_triangular(root, targets[:, order].T, lower=True).T
+        found.append(Ranking(pool[order], root, coordinates, total - between.T @ between))
+    return found
+
+
+def _root(spectrum: Spectrum, phi: NDArray) -> NDArray:
+    """Return the A for which Z'A A'Z is the covariance that features share, class means first."""
+    shares = np.count_nonzero(spectrum.averaging, axis=0) / len(spectrum.rows)
+    between = (spectrum.averaging - (spectrum.averaging @ shares)[:, None]) * np.sqrt(shares*BETWEEN)
     kept = np.full(len(spectrum.values), RHO)
     kept[: len(phi)] += (1 - RHO) * phi
-    root = spectrum.U * np.sqrt(kept / max(spectrum.dof, 1))
-    shared = Z.directions(root @ (root.T @ Z.scores(weights)))
-
-    size = min(max(_POOL, 3 * most) + len(forced), Z.n_usable)
-    own = (weights**2).sum(axis=0) * total
-    whole = ((shared + weights * total) ** 2).sum(axis=0) / total
-    merit = np.maximum(own / (own.sum() or 1.0), whole / (whole.sum() or 1.0))
-    pool = best_features(merit, Z.usable, forced, size)
-
-    loadings = root.T @ Z.columns(pool)
-    S = loadings.T @ loadings
-    noise = np.maximum(total[pool] - np.diag(S), 0.02 * total[pool])
-    S.flat[:: size + 1] += noise
-    means = shared[:, pool] + weights[:, pool] * noise
-    outside = np.ones(len(total), bool)
-    outside[pool] = False
-    typical = np.mean(noise / total[pool])
-    variances = (shared * weights).sum(axis=1) + weights[:, pool] ** 2 @ noise
-    variances += typical * (weights**2 @ (total * outside))
-
-    order, gains = forward_selection(S, means, len(forced), most, 1e-6 * variances.sum())
-    enough = np.searchsorted(np.cumsum(gains), (1 - _CLOSE_ENOUGH) * gains.sum()) + 1
-    order = order[: max(enough, len(forced))]
-    features = pool[order]
-    center, scale = Z.center[features], 1 / Z.weight[features]
-    return Ranking(features, center, scale, S[order][:, order], means[:, order], offsets, variances)
+    return np.c_[between, spectrum.U * np.sqrt(kept / len(spectrum.rows))]

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adalda.folds import stratified_folds
-from adalda.methods.factor.candidates import FACTORS, FLATTENED, NONE, CandidateFitter
-from adalda.methods.factor.distillation import Ranking, ranked
+from adalda.methods.factor.candidates import FACTORS, FLATTENED, CandidateFitter
+from adalda.methods.factor.distillation import Ranking, rankings
 from adalda.methods.factor.stacking import class_scores, stacking_weights
 from adalda.methods.panel import FactorForm, Panel, most_components
 from adalda.moments.spectrum import Spectrum
@@ -19,39 +19,79 @@ _MOST_CLASSES_IN_PAIRS = 5
 
 
 @dataclass(frozen=True, eq=False)
-class FullRule:
-    """The stacked rule on all standardised features, with what is needed to shorten it."""
+class Judge:
+    """Turns P scores, one for each contrast, into class scores, going by held-out samples."""
+
+    labels: NDArray
+    contrasts: NDArray
+    errors: NDArray
+
+    def class_scores(self, held_out: NDArray) -> tuple[NDArray, NDArray]:
+        return class_scores(held_out, self.labels, self.contrasts, self.errors)
+
+
+@dataclass(frozen=True, eq=False)
+class Panels:
+    """The nested panels of one ranking, each calibrated by the folds' panels of the same size."""
+
+    judge: Judge
+    ranking: Ranking
+    center: NDArray
+    scale: NDArray
+    folds: list[tuple[NDArray, Ranking, NDArray]]
+
+    def panel(self, size: int) -> Panel:
+        held_out = np.empty((len(self.judge.labels), len(self.judge.contrasts)))
+        for rows, ranking, values in self.folds:
+            held_out[rows] = values[:, :size] @ ranking.weights(size).T
+        by_class, offsets = self.judge.class_scores(held_out)
+        at, ranking = np.argsort(self.ranking.features[:size]), self.ranking
+        weights, within = (by_class @ ranking.weights(size))[:, at], ranking.within[at][:, at]
+        return Panel(ranking.features[at], self.center[at], self.scale[at], weights, offsets, within)
+
+
+@dataclass(frozen=True, eq=False)
+class Stack:
+    """Each fit's stacked rules on all features, one for each contrast. The last fit has all rows."""
 
     Z: Standardized
-    spectrum: Spectrum
+    judge: Judge
+    fit_of_row: NDArray
+    spectra: list[Spectrum]
+    phis: list[NDArray]
     n_factors: int
-    phi: NDArray
-    variances: NDArray
     weights: NDArray
-    offsets: NDArray
+    held_out: NDArray
 
-    def ranking(self, forced: NDArray, most: int) -> Ranking:
-        return ranked(
-            self.Z, self.spectrum, self.phi, self.variances, self.weights, self.offsets, forced, most
-        )
+    def panels(self, forced: NDArray, most: int) -> Panels:
+        Z, folds = self.Z, []
+        found = rankings(Z, self.spectra, self.phis, self.weights, forced, most)
+        for fit, (ranking, spectrum) in enumerate(zip(found, self.spectra, strict=True)):
+            rows, values = np.flatnonzero(self.fit_of_row == fit), Z.columns(ranking.features)
+            folds.append((rows, ranking, values[rows] - values[spectrum.rows].mean(axis=0)))
+        features = found[-1].features
+        return Panels(self.judge, found[-1], Z.center[features], 1 / Z.weight[features], folds)
 
-    def panel(self) -> Panel:
-        Z, phi = self.Z, self.phi[: most_components(self.Z.n)]
-        root = self.spectrum.U[:, : len(phi)] * np.sqrt(phi / max(self.spectrum.dof, 1))
-        features = np.flatnonzero(Z.usable)
-        loadings, variances = Z.directions(root).T[features], self.variances[features]
-        noise = np.maximum(variances - (loadings**2).sum(axis=1), 0.02 * variances)
-        center, scale, weights = Z.center[features], 1 / Z.weight[features], self.weights[:, features]
-        return Panel(features, center, scale, weights, self.offsets, FactorForm(loadings, noise))
+    def whole(self) -> Panel:
+        Z, spectrum, features = self.Z, self.spectra[-1], np.flatnonzero(self.Z.usable)
+        by_class, offsets = self.judge.class_scores(self.held_out)
+        phi, K = self.phis[-1][: most_components(Z.n)], len(offsets)
+        between = spectrum.averaging * np.sqrt(np.bincount(self.judge.labels))
+        root = np.c_[between, spectrum.U[:, : len(phi)] * np.sqrt(phi)] / np.sqrt(Z.n)
+        loadings = Z.directions(root).T[features]
+        noise = np.maximum(Z.squares[features] / Z.n - (loadings**2).sum(axis=1), 0.02)
+        center, scale = Z.center[features], 1 / Z.weight[features]
+        weights = by_class @ self.weights[-1][:, features]
+        return Panel(features, center, scale, weights, offsets, FactorForm(loadings[:, K:], noise))
 
 
-def full_rule(
+def stacked(
     Z: Standardized,
     labels: NDArray,
     groups: NDArray | None,
     n_factors: int | None,
     forced: NDArray,
-) -> FullRule:
+) -> Stack:
     # Split, and find the factors within classes in each part.
     fit_of_row, trainings = _cross_fitting(labels, groups)
     spectra = [Spectrum.of(Z, labels, rows) for rows in trainings]
@@ -63,17 +103,13 @@ def full_rule(
     candidates = [fitter.fit(contrast) for contrast in contrasts]
     held_out = np.array([own.scores[fit_of_row, np.arange(Z.n)] for own in candidates])
 
-    # Weigh the candidates, and then the contrasts.
+    # Weigh the candidates.
     errors = np.sqrt(contrasts**2 @ (1 / independent_samples(labels, groups)))
     stack = stacking_weights(held_out, labels, contrasts, errors)
-    stacked = np.einsum("pnc,pc->np", held_out, stack)
-    by_class, offsets = class_scores(stacked, labels, contrasts, errors)
-
-    primal, dual = zip(*(c.combined(w) for c, w in zip(candidates, stack, strict=True)), strict=True)
-    weights = by_class @ primal + Z.directions((by_class @ dual).T)
-    factors, flattened = fitter.phis[-1][FACTORS], fitter.phis[-1][FLATTENED]
-    phi = np.r_[factors, flattened[len(factors) :]]
-    return FullRule(Z, spectra[-1], len(factors), phi, fitter.variances[NONE], weights, offsets)
+    weights = np.stack([c.combined(Z, w) for c, w in zip(candidates, stack, strict=True)], axis=1)
+    phis = [np.r_[own[FACTORS], own[FLATTENED][len(own[FACTORS]) :]] for own in fitter.phis]
+    judge, scores = Judge(labels, contrasts, errors), np.einsum("pnc,pc->np", held_out, stack)
+    return Stack(Z, judge, fit_of_row, spectra, phis, n_factors, weights, scores)
 
 
 def independent_samples(labels: NDArray, groups: NDArray | None) -> NDArray:
