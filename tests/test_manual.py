@@ -3,6 +3,7 @@
 import argparse
 import re
 import shlex
+import shutil
 from importlib import import_module
 from pathlib import Path
 
@@ -13,13 +14,27 @@ from tests.lab import run_cli
 DOCS = Path(__file__).parents[1] / "docs"
 
 
-@pytest.mark.parametrize("page", ["cli.md", "formats.md", "api.md", "studies.md"])
+@pytest.mark.parametrize("page", ["cli.md", "formats.md", "api.md", "studies.md", "evaluation.md"])
 def test_examples(tmp_path, monkeypatch, page):
     monkeypatch.chdir(tmp_path)
+    run_examples(page)
+
+
+def test_tutorial(tmp_path, monkeypatch, public_folder):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(public_folder / "files" / "GastricCancer_NMR.xlsx", tmp_path)
+    said = run_examples("tutorial.md")
+    [quoted] = re.findall(r"```console\n(.*?)```", (DOCS / "tutorial.md").read_text("utf-8"), re.S)
+    assert set(quoted.splitlines()) <= set(said.splitlines())
+    assert "The model beats chance" in said
+
+
+def run_examples(page):
+    """Run a page's blocks in order, and return what its commands wrote to standard error."""
     text = (DOCS / page).read_text(encoding="utf-8")
     blocks = re.findall(r"^```(sh|python)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
     assert blocks
-    names = {}
+    names, said = {}, ""
     for language, code in blocks:
         if language == "python":
             exec(code, names)
@@ -27,9 +42,13 @@ def test_examples(tmp_path, monkeypatch, page):
         for line in code.replace("\\\n", " ").splitlines():
             result = run_cli(*shlex.split(line, comments=True)[1:])
             assert result.status == 0, f"{line}\n{result.err}"
+            said += result.err
+    return said
 
 
-@pytest.mark.parametrize("command", ["demo", "fit", "predict", "compare", "simulate", "plan"])
+@pytest.mark.parametrize(
+    "command", ["demo", "fit", "predict", "evaluate", "compare", "simulate", "plan"]
+)
 def test_every_option_is_documented(command):
     parser = argparse.ArgumentParser(add_help=False)
     import_module(f"adalda.cli.{command}").add_arguments(parser)

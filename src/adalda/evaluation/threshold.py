@@ -116,8 +116,8 @@ def choose_threshold(positives: NDArray, negatives: NDArray, n: int, specificity
     `n` is the number of independent negatives, each of which may have several scores.
     """
     # A new negative falls below the k-th of n with chance k / (n + 1).
-    level = min(1.0, np.ceil(specificity * (n + 1) - 1e-9) / n)
-    floor = np.quantile(negatives, max(0.0, level - 1e-12), method="inverted_cdf")
+    level = min(1.0, specificity * (n + 1) / n)
+    floor = np.quantile(negatives, level, method="interpolated_inverted_cdf")
     # Up to the next positive, a higher threshold gains specificity at no cost.
     above = positives[positives > floor + _MARGIN]
     cut = (floor + above.min()) / 2 if above.size else floor + _MARGIN

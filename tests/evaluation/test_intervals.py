@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from adalda.evaluation import intervals
+
+
+@given(st.integers(1, 500), st.floats(0, 1))
+def test_proportion_is_wilsons(n, share):
+    k = round(n * share)
+    found = intervals.proportion(k / n, n)
+    expected = stats.binomtest(k, n).proportion_ci(method="wilson")
+    assert (found.low, found.high) == pytest.approx(expected, abs=1e-12)
+
+
+def test_mean_is_students_and_gains_nothing_from_replicates():
+    values = np.random.default_rng(0).normal(size=25)
+    expected = stats.ttest_1samp(values, 0).confidence_interval()
+    for copies in (1, 7):
+        found = intervals.mean(values.repeat(copies), np.arange(25).repeat(copies), 1.0)
+        assert (found.low, found.high) == pytest.approx(expected)
+
+
+def test_average_of_two_rates_matches_newcombes_worked_example():
+    # Newcombe's interval for 56/70 - 48/80 is 0.0524 to 0.3339.
+    found = intervals.average([intervals.proportion(56 / 70, 70), intervals.proportion(0.4, 80)])
+    assert (2 * found.low - 1, 2 * found.high - 1) == pytest.approx((0.0524, 0.3339), abs=1e-4)
+
+
+@pytest.mark.parametrize("shift", [0, 1.5, 3.5])
+def test_auc_interval_covers_the_binormal_truth(shift):
+    random, truth = np.random.default_rng(0), stats.norm.cdf(shift / np.sqrt(2))
+    covered = []
+    for _ in range(500):
+        auc = (random.normal(shift, size=(12, 1)) > random.normal(size=30)).mean()
+        found = intervals.area(auc, np.array([[12, 30], [30, 12]]), 1.0)
+        covered.append(found.low <= truth <= found.high)
+    assert 0.93 <= np.mean(covered) < 1
+
+
+def test_a_perfect_auc_keeps_a_width():
+    found = intervals.area(1.0, np.array([[7, 7], [7, 7]]), 2.0)
+    assert 0.5 < found.low < 0.7
+    assert found.high == 1
