@@ -38,21 +38,15 @@ def run(args: argparse.Namespace) -> None:
             study.X, study.y, study.groups, covariates=covariates, sample_names=study.samples
         )
         modelling.announce_compiling()
-        with studying.recording(args.runs, comparison.COLUMNS) as progress:
+        with studying.running(args, comparison.COLUMNS) as options:
             result = comparison.compare(
                 cohort,
                 methods=studying.names(args.methods),
                 preparer=modelling.build_preparer(args, study),
                 scheme=CrossValidation(args.folds, args.repeats),
-                seed=args.seed,
-                n_jobs=args.jobs or -1,
-                progress=progress,
+                **options,
             )
-    studying.write_table(result.runs, args.runs)
-    studying.write_table(result.summary, args.output)
-    _print(result)
-    studying.write_plot("plot_comparison", result, args.plot)
-    studying.conclude(result.runs, result.interrupted)
+    studying.conclude(args, result, _print, "plot_comparison")
 
 
 def _print(result: "Comparison") -> None:

@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from adalda.studies import plan
 
-    with modelling.cluster(args), studying.recording() as progress:
+    with modelling.cluster(args), studying.running(args) as options:
         result = plan(
             *(args.error, args.p, args.s, args.delta, args.correlation, args.missing),
             covariance=args.covariance,
@@ -32,9 +32,7 @@ def run(args: argparse.Namespace) -> None:
             method=args.method,
             replicates=args.replicates,
             max_n=args.max_n,
-            seed=args.seed,
-            n_jobs=args.jobs or -1,
-            progress=progress,
+            **options,
         )
     studying.write_table(result.curve, args.output)
     print(_assumptions(args, result), *_answer(result), "", sep="\n")

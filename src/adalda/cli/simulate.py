@@ -60,22 +60,16 @@ def run(args: argparse.Namespace) -> None:
     gaps = [MECHANISMS[args.gaps or "random"](share) for share in dict.fromkeys(args.missing)]
     simulation.check_size(max(args.n), max(args.p))
     models = _models(args)
-    with modelling.cluster(args), studying.recording(args.runs, simulation.COLUMNS) as progress:
+    with modelling.cluster(args), studying.running(args, simulation.COLUMNS) as options:
         result = simulation.simulate(
             studying.names(args.methods),
             models,
             args.n,
             gaps,
             replicates=args.replicates,
-            seed=args.seed,
-            n_jobs=args.jobs or -1,
-            progress=progress,
+            **options,
         )
-    studying.write_table(result.runs, args.runs)
-    studying.write_table(result.summary, args.output)
-    _print(result)
-    studying.write_plot("plot_simulation", result, args.plot)
-    studying.conclude(result.runs, result.interrupted)
+    studying.conclude(args, result, _print, "plot_simulation")
 
 
 def _models(args: argparse.Namespace) -> dict[str, "GaussianModel"]:

@@ -3,7 +3,7 @@
 import argparse
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,8 +15,6 @@ from adalda.cli.console import deliver, note
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from adalda.studies.running import Progress
 
 METHODS = (
     "factor, adalda, adam, lpd, plug-in, regularized, sparse-precision, thresholded, "
@@ -81,15 +79,20 @@ def names(words: Sequence[str]) -> list[str]:
 
 
 @contextmanager
-def recording(path: str | None = None, columns: Sequence[str] = ()) -> Iterator["Progress"]:
-    """Show a study's progress, and save its rows now and then, in case the process is killed."""
+def running(args: argparse.Namespace, columns: Sequence[str] = ()) -> Iterator[dict[str, Any]]:
+    """Yield the keywords that every study takes.
+
+    Their `progress` counts the fits. Given `columns`, it also saves the rows now and then, in case
+    the process is killed. A study without them is a search, whose length is not known.
+    """
     from adalda.io import format_csv
 
+    path = args.runs if columns else None
     last, live = time.monotonic(), sys.stderr.isatty()
 
     def record(rows: Sequence[dict[str, Any]], total: int) -> None:
         nonlocal last
-        text = f"Fitted {len(rows):,} of {total:,} models."
+        text = f"Fitted {len(rows):,} {f'of {total:,} models' if columns else 'models so far'}."
         due = time.monotonic() - last >= _SECONDS_BETWEEN_SAVES
         if live or due:
             print(text, end="\r" if live else "\n", file=sys.stderr, flush=True)
@@ -100,7 +103,7 @@ def recording(path: str | None = None, columns: Sequence[str] = ()) -> Iterator[
         last = time.monotonic() if due else last
 
     try:
-        yield record
+        yield {"seed": args.seed, "n_jobs": args.jobs or -1, "progress": record}
     finally:
         if live:
             print(file=sys.stderr)
@@ -124,13 +127,17 @@ def write_plot(name: str, result: Any, path: str | None) -> None:
         note(f"Wrote {path}.")
 
 
-def conclude(runs: "pd.DataFrame", interrupted: bool) -> None:
-    """Name the failures, and end with the status that the study has earned."""
+def conclude(args: argparse.Namespace, result: Any, show: Callable[[Any], None], plot: str) -> None:
+    """Write, print and draw a result, name its failures, and end with the status it has earned."""
     from adalda.studies.running import failures
 
-    for failure in failures(runs):
+    write_table(result.runs, args.runs)
+    write_table(result.summary, args.output)
+    show(result)
+    write_plot(plot, result, args.plot)
+    for failure in failures(result.runs):
         note(failure)
-    if interrupted:
+    if result.interrupted:
         raise KeyboardInterrupt
-    if (runs["failure"] != "").all():
+    if (result.runs["failure"] != "").all():
         raise ValueError("Every fit failed.")

@@ -10,7 +10,7 @@ from adalda.names import locate
 from adalda.studies.peers import MeanImputed, PenalizedLogistic
 
 METHODS: dict[str, Callable[[], Any]] = {
-    "factor": lambda: estimators.FactorAdaLDA(),
+    "factor": estimators.FactorAdaLDA,
     "adalda": estimators.AdaLDA,
     "adam": estimators.ADAM,
     "lpd": estimators.LPDCV,
