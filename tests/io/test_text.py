@@ -2,6 +2,7 @@
 
 import csv
 import io
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -20,6 +21,17 @@ def test_numbers_survive_either_decimal_mark(values, mark):
     numbers, is_word = Notation(mark).parse([row], len(values))
     assert_array_equal(numbers[0], values)
     assert not is_word.any()
+
+
+CELLS = ["1.5", " -2e3 ", "", "NA", "inf", "a", "1_2", "n.d.", "#x", "3\n", "\n", '"4"', "0x1"]
+
+
+@given(st.lists(st.lists(st.sampled_from(["7"] * 20 + CELLS), min_size=3, max_size=3), min_size=2))
+def test_numpys_parser_and_ours_agree(rows):
+    joined = [BREAK.join(row) for row in rows]
+    expected = Notation().parse(joined, 3)
+    with mock.patch("adalda.io.numbers._BLOCK_CELLS", 3):
+        assert_array_equal(Notation().parse(joined, 3), expected)
 
 
 @pytest.mark.parametrize("other", ["0.5", "0,5"])

@@ -5,6 +5,8 @@ It imports NumPy and all that follows inside `run`, so that `--help` is quick.
 """
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -48,6 +50,10 @@ def build_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. With ADALDA_DEBUG set, errors are raised."""
     args = build_parser().parse_args(argv)
+    if argv is None:
+        # The process is ours. Searching the libraries for cycles would take half a second.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     try:
         with warnings.catch_warnings():
             _show_warnings_once()

@@ -69,12 +69,14 @@ class Notation:
         """Return the numbers in these joined rows, NaN elsewhere, and which cells hold words."""
         numbers = np.empty((len(rows), width))
         is_word = np.zeros(numbers.shape, dtype=bool)
+        wordy = None
         step = 1 + _BLOCK_CELLS // width
         for start in range(0, len(rows), step):
             block = slice(start, start + step)
-            parsed, words = self._parse(self._plain(BREAK.join(rows[block])).split(BREAK))
-            numbers[block] = np.frombuffer(parsed).reshape(-1, width)
-            is_word[block].flat[words] = True
+            plain = [self._plain(row) for row in rows[block]]
+            if wordy is None or not self._load(plain, wordy, numbers[block], is_word[block]):
+                numbers[block], is_word[block] = self._parse(BREAK.join(plain).split(BREAK), width)
+            wordy = is_word[block][-1]
         for code in as_numbers(self.gaps)[0] if self.gaps else ():
             numbers[numbers == code] = nan
         return numbers, is_word
@@ -83,9 +85,31 @@ class Notation:
         # Python reads 1_2 as twelve, but in a table it is an ID.
         return (text.translate(_SWAP_MARKS) if self.decimal == "," else text).replace("_", "~")
 
-    def _parse(self, cells: list[str]) -> tuple[array, list[int]]:
+    def _load(self, rows: list[str], wordy: NDArray, numbers: NDArray, is_word: NDArray) -> bool:
+        """Fill the arrays by NumPy's quicker parser, if words stand only in these columns."""
+        if 2 * wordy.sum() > len(wordy) or len(wordy) == 1:  # NumPy would skip a blank lone cell.
+            return False
+        aside: list[str] = []
+
+        def set_aside(cell: str) -> float:
+            aside.append(cell)
+            return nan
+
+        converters: dict = dict.fromkeys(np.flatnonzero(wordy).tolist(), set_aside)
+        lines = map(_with_gaps_as_nan, rows)
+        try:
+            numbers[:] = np.loadtxt(
+                lines, delimiter=BREAK, comments=None, converters=converters, ndmin=2, encoding=None
+            )
+        except ValueError:
+            return False
+        if aside:
+            numbers[:, wordy], is_word[:, wordy] = self._parse(aside, len(converters))
+        return True
+
+    def _parse(self, cells: list[str], width: int) -> tuple[NDArray, NDArray]:
         """Convert at the speed of `float`, and step in only for the cells that it refuses."""
-        parsed, words = array("d"), []
+        parsed, is_word = array("d"), np.zeros(len(cells), dtype=bool)
         remaining = map(float, map({"": "nan", "NA": "nan"}.get, cells, cells))
         while len(parsed) < len(cells):
             try:
@@ -94,10 +118,9 @@ class Notation:
                 cell = cells[len(parsed)]
                 is_id = cell[0].isalpha() and cell[-1].isdigit() and not self.gaps
                 value = None if is_id else _unusual(cell, self)
-                if value is None:
-                    words.append(len(parsed))
+                is_word[len(parsed)] = value is None
                 parsed.append(nan if value is None else value)
-        return parsed, words
+        return np.frombuffer(parsed).reshape(-1, width), is_word.reshape(-1, width)
 
 
 def as_numbers(cells: Iterable[str]) -> tuple[NDArray, NDArray]:
@@ -137,6 +160,14 @@ def is_number(cell: str) -> bool:
     """Whether the cell is a number under either decimal mark."""
     cell = cell.strip()
     return cell.lstrip("+-").isdecimal() or any(form.fullmatch(cell) for form in _SHOWS.values())
+
+
+def _with_gaps_as_nan(row: str) -> str:
+    row = f"{BREAK}{row}{BREAK}"
+    for gap in (f"{BREAK}{BREAK}", f"{BREAK}NA{BREAK}"):
+        while gap in row:  # Neighbours share a break, so this may take two rounds.
+            row = row.replace(gap, f"{BREAK}nan{BREAK}")
+    return row[1:-1]
 
 
 def _votes(cells: list[str]) -> dict[str, int]:
