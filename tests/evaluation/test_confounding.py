@@ -26,6 +26,7 @@ def test_dilution_is_a_sign_until_it_is_normalised(draw):
 
 
 def test_a_few_markers_are_no_sign(draw):
+    assert not suspects(*draw((100, 100), p=40, shift=3))
     X, y = draw((100, 100), p=300, shift=6)
     X[y == "a", 9] = np.nan
     assert not suspects(X, y)

@@ -53,3 +53,8 @@ def test_error_against_size_is_that_of_each_folds_cut_panel(draw):
     first, *_, last = result.error_by_size.values()
     assert first.value == pytest.approx(1 - np.mean(accuracies))
     assert last == result.error
+
+
+def test_no_panel_is_said_to_be_smaller_than_its_forced_features(draw):
+    result = evaluate(FactorAdaLDA(forced=[7, 8, 9]), *draw(), scheme=CrossValidation(3, 1))
+    assert min(result.error_by_size) >= 3

@@ -51,6 +51,12 @@ def test_the_saved_model_makes_the_calls_that_were_measured(draw, tmp_path, posi
     assert learn_threshold(AdaLDA(), X, y, **wishes) == result.operating_point.threshold
 
 
+def test_a_numeric_class_is_found_by_its_value(draw):
+    X, y = draw()
+    result = evaluate(AdaLDA(), X, (y == "a") * 1.0, positive=0, specificity=0.8)
+    assert result.model.threshold.positive == 0
+
+
 def test_too_few_negatives_for_the_specificity_are_pointed_out(draw):
     with pytest.warns(UserWarning, match="9 negatives .* 90% at most"):
         learn_threshold(AdaLDA(), *draw((9, 30)), positive="b", specificity=0.99)

@@ -20,7 +20,7 @@ Kind = Literal["total signal", "gaps", "covariate"]
 _SIGNIFICANT = 0.01
 _NOTABLE = 0.06
 _MOST_CODES = 12
-# A few true markers move a sample's total, or its share of gaps, by less than these.
+# A few true markers move the median feature, or a sample's share of gaps, by less than these.
 _LEAST_SHIFT = 0.15
 _LEAST_GAP_SHIFT = 0.005
 
@@ -61,7 +61,7 @@ def find_associations(
             strength, p_value = result
             # A small study cannot reach significance, even where a batch is the class.
             is_clear = p_value < _SIGNIFICANT or strength > 0.999
-            suspect = is_clear and is_large and strength >= _NOTABLE
+            suspect = bool(is_clear and is_large and strength >= _NOTABLE)
             is_adjusted = (kind == "covariate" and name in preparation.covariates) or (
                 kind == "total signal" and preparation.normalization is not None
             )
@@ -71,14 +71,9 @@ def find_associations(
 
 def _candidates(portrait: Portrait, cohort: Cohort) -> Iterator[tuple[str, Kind, NDArray, bool]]:
     """Yield each thing to test, and whether its class means are far enough apart to matter."""
-
-    def shift(values: NDArray) -> float:
-        means = pd.Series(values).groupby(portrait.truth).mean()
-        return float(means.max() - means.min())
-
-    level, gaps = portrait.level, portrait.sample_gaps
-    yield "Total signal", "total signal", level, shift(level) > _LEAST_SHIFT * portrait.spread
-    yield "Share of missing values", "gaps", gaps, shift(gaps) > _LEAST_GAP_SHIFT
+    gaps = pd.Series(portrait.sample_gaps).groupby(portrait.truth).mean()
+    yield "Total signal", "total signal", portrait.level, np.ptp(portrait.shifts) > _LEAST_SHIFT
+    yield "Share of missing values", "gaps", portrait.sample_gaps, np.ptp(gaps) > _LEAST_GAP_SHIFT
     for name, column in cohort.covariates.items():
         yield name, "covariate", column.replace("", None).to_numpy(), True
 

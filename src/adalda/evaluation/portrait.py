@@ -14,6 +14,7 @@ _MOST_CELLS = 10**8
 _BLOCK_CELLS = 1 << 21
 _BLOCK_COLUMNS = 4096
 _MAPPED_FEATURES = 400
+_FEWEST_FOR_A_TOTAL = 10
 
 
 def portrait_rows(y: NDArray, n_features: int, seed: int) -> NDArray:
@@ -47,8 +48,8 @@ class Portrait:
     truth : ndarray of int, shape (n,)
     level : ndarray of shape (n,)
         Each sample's total signal: its mean distance above the features' own means.
-    spread : float
-        The mean standard deviation of a feature.
+    shifts : ndarray of shape (n_classes,)
+        How far the median feature of each class lies above its mean, in standard deviations.
     sample_gaps : ndarray of shape (n,)
     feature_gaps, feature_means : ndarray of shape (n_features,)
     gap_map : ndarray of bool, shape (n, m)
@@ -57,7 +58,7 @@ class Portrait:
 
     truth: NDArray
     level: NDArray
-    spread: float
+    shifts: NDArray
     sample_gaps: NDArray
     feature_gaps: NDArray
     feature_means: NDArray
@@ -67,22 +68,28 @@ class Portrait:
     def of(cls, prepared: Any, truth: NDArray) -> Self:
         n, p = prepared.shape
         totals, seen = np.zeros(n), np.zeros(n)
-        means, gaps, spread = [], [], 0.0
+        means, gaps, shifts, spread = [], [], [], 0.0
         for block in column_blocks(prepared):
             means.append(column_means(block))
             gaps.append(np.isnan(block).mean(axis=0))
             deviations = block - means[-1]
             totals += np.nansum(deviations, axis=1)
-            spread += np.nansum(np.sqrt(column_means(deviations**2))) / p
+            scales = np.sqrt(column_means(deviations**2))
+            spread += np.nansum(scales) / p
+            by_class = np.array([column_means(deviations[truth == k]) for k in np.unique(truth)])
+            comparable = (scales > 0) & ~np.isnan(by_class).any(axis=0)
+            shifts.append(by_class[:, comparable] / scales[comparable])
             seen += (~np.isnan(block)).sum(axis=1)
         feature_gaps = np.concatenate(gaps)
         evenly = np.linspace(0, p - 1, min(p, _MAPPED_FEATURES)).round().astype(int)
         mapped = np.argsort(feature_gaps, kind="stable")[evenly]
         level = totals / np.where(seen > 0, seen, np.nan)
+        shifted = np.hstack(shifts)
+        enough = shifted.shape[1] >= _FEWEST_FOR_A_TOTAL
         return cls(
             truth=truth,
             level=np.where(np.abs(level) < 1e-6 * spread, 0, level),  # Rounding, if centred
-            spread=float(spread),
+            shifts=np.median(shifted, axis=1) if enough else np.zeros(len(shifted)),
             sample_gaps=1 - seen / p,
             feature_gaps=feature_gaps,
             feature_means=np.concatenate(means),

@@ -116,7 +116,7 @@ def evaluate(
     if goal and goal.specificity:
         threshold = goal.threshold(resampled.probabilities, cohort)
         held_out = replace(held_out, calls=goal.calls(trials, cohort))
-        model = model and model.with_threshold(positive, threshold)
+        model = model and model.with_threshold(plan.classes[goal.positive], threshold)
     if permutations and test:
         permutation = PermutationTest.of(held_out, rescored_aucs(held_out, permutations, seed))
     elif permutations:

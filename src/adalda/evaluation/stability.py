@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from adalda.evaluation.heldout import HeldOut
 from adalda.evaluation.intervals import Estimate
-from adalda.evaluation.trials import PANEL_SIZES, Trial, assemble
+from adalda.evaluation.trials import Trial, assemble
 
 
 def selection_frequency(folds: Sequence[Trial], n_features: int) -> NDArray:
@@ -22,7 +22,7 @@ def error_by_size(folds: Sequence[Trial], resampled: HeldOut) -> dict[int, Estim
         return {}
     largest = max(len(fold.support) for fold in folds)
     errors = {}
-    for size in [*(k for k in PANEL_SIZES if k < largest), largest]:
+    for size in [*sorted({k for fold in folds for k in fold.by_size}), largest]:
         calls = (fold.by_size.get(size, fold.probabilities.argmax(axis=1)) for fold in folds)
         errors[size] = resampled.share((assemble(folds, calls) != resampled.truth).mean(axis=0))
     return errors

@@ -64,7 +64,12 @@ class Goal:
                 raise ValueError(f"The {name} must be above 0 and below 1, such as 0.95.")
         if positive is None:
             raise ValueError(f"Name the positive class (--positive): one of {listing(names)}.")
-        [position] = locate([str(positive)], names, "class")
+        labels = classes.tolist()
+        position = (
+            labels.index(positive)
+            if positive in labels
+            else locate([str(positive)], names, "class")[0]
+        )
         if specificity is not None:
             if len(classes) > 2:
                 raise ValueError("A threshold needs two classes. Choose them (--classes).")

@@ -19,7 +19,7 @@ Progress = Callable[[int, int], object]
 """Called with the number of fits that are done, and the number in all."""
 
 _MOST_BYTES = 8 * 10**9
-PANEL_SIZES = (
+_PANEL_SIZES = (
     1,
     2,
     3,
@@ -148,8 +148,8 @@ def _run_task(estimator: Any, cohort: Cohort, task: Task, new_batch: str | None)
     train = cohort.rows(task.split.train)
     fit = Fit.of(estimator, train)
     test = fit.prepare(cohort.rows(task.split.test), new_batch)
-    cuts = task.cuts_panel and hasattr(fit.classifier, "truncated")
-    sizes = [k for k in PANEL_SIZES if k < len(fit.classifier.support_)] if cuts else []
+    offered = getattr(fit.classifier, "panel_sizes_", []) if task.cuts_panel else []
+    sizes = [k for k in _PANEL_SIZES if offered and offered[0] <= k < offered[-1]]
     inner = [_run_task(estimator, train, Task(split, train.y), None) for split in task.inner]
     return Trial(
         split=task.split,
