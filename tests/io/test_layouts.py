@@ -121,6 +121,7 @@ def test_worksheets_hold_the_labels_and_names(write):
     assert_is_the_study(study)
     assert study.table.descriptions[0] == "TP53!"
     assert_is_the_study(read_study(path, "Class", path))
+    assert read_table(path, columns=["Class"]).column("Class").tolist() == study.y.tolist()
     assert_array_equal(read_study(path, "Class", worksheet="scaled").X, 2 * study.X[:, :9])
 
 

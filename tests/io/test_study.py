@@ -83,6 +83,12 @@ def test_a_sheet_of_labels_alone_matches_by_position(with_sheet):
     assert "matched by position" in study.summary()
 
 
+def test_the_sheets_key_can_be_named(with_sheet):
+    swapped = SHEET.assign(partner=[f"S{(int(name[1:]) + 20) % 40:02}" for name in SHEET.index])
+    assert with_sheet(swapped).y.tolist() == STUDY["Class"].tolist()
+    assert with_sheet(swapped, id="partner").y.tolist() == STUDY["Class"][::-1].tolist()
+
+
 def test_row_counters_never_stand_in_for_ids(write):
     data = write(plain(measurements(STUDY).reset_index()))
     sheet = write(plain(SHEET.rename(index="x{}x".format).reset_index()), "sheet")

@@ -39,15 +39,14 @@ def read_data(
         table = read_h5ad(path, layout)
     elif kind in ("zarr", "npy"):
         table = (read_zarr if kind == "zarr" else read_npy)(path, layout, sheet)
-        sheet = (
-            sheet if table.has_feature_names else None
-        )  # A bare array has taken the sheet already.
+        if not table.has_feature_names:  # A bare array has taken the sheet already.
+            sheet = None
     elif kind == "parquet":
         table = interpret(read_parquet(path, tuple(layout.gaps)), layout, sheet)
     else:
         rows, *others = _worksheets(path, layout, kind == "excel")
         companions = list(_readable_sheets(others, layout))
-        if sheet is None and layout.label and not _mentions(rows, layout.label):
+        if sheet is None and companions and not _mentions(rows, _sought_column(layout)):
             sheet = _with_label(companions, layout)
         table = _from_rows(rows, kind, layout, sheet)
         for companion in companions:
@@ -143,8 +142,13 @@ def _readable_sheets(worksheets: list[Rows], layout: Layout) -> Iterator[Sheet]:
 
 
 def _with_label(sheets: list[Sheet], layout: Layout) -> Sheet | None:
-    label = folded(layout.label or "")
-    return next((s for s in sheets if label and label in map(folded, s.columns)), None)
+    """Return the worksheet with the label or, in data to score, with a covariate."""
+    name = folded(_sought_column(layout))
+    return next((s for s in sheets if name and name in map(folded, s.columns)), None)
+
+
+def _sought_column(layout: Layout) -> str:
+    return layout.label or next(iter(layout.columns), "")
 
 
 def _mentions(rows: Rows, name: str) -> bool:

@@ -30,11 +30,10 @@ def split_header(
     """
     if all(map(is_blank, rows.joined)):
         raise ValueError(f"{rows.source} is empty. Check the name, or export it again.")
-    if line is not None and (
-        line not in rows.lines or is_blank(rows.joined[rows.lines.index(line)])
-    ):
+    if line is None:
+        at = _find_header(rows, names)
+    elif line not in rows.lines or is_blank(rows.joined[at := rows.lines.index(line)]):
         raise ValueError(f"{rows.source} has no header on line {line}. Check --header-line.")
-    at = _find_header(rows, names) if line is None else rows.lines.index(line)
     header = rows.joined[at].rstrip(_BLANK).split(BREAK)
     body = _without_remarks(rows, at, len(header))
     filled = [row for row in body.joined[:_SEARCHED_ROWS] if not is_blank(row)]
@@ -137,10 +136,10 @@ def _evened(rows: Rows, i: int, width: int, usual: int, pad: bool) -> str:
         shifted = count != usual and trimmed.endswith(BREAK) and usual > width
         if pad or (is_blank(row[len(trimmed) :]) and not shifted):
             return trimmed
-    cause = "Is the file cut short?" if count < width and i == len(rows) - 1 else "Correct that row"
     if count > width:
-        cause += ": text or a number that holds the separator needs quotes"
+        advice = "Correct that row: text or a number that holds the separator needs quotes."
+    else:
+        advice = "Is the file cut short?" if i == len(rows) - 1 else "Correct that row."
     raise ValueError(
-        f"{rows.place(i)} has {counted(count, 'cell')}, but the header has {width:,}. "
-        f"{cause if cause.endswith('?') else cause + '.'}"
+        f"{rows.place(i)} has {counted(count, 'cell')}, but the header has {width:,}. {advice}"
     )

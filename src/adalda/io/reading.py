@@ -54,7 +54,8 @@ def read_table(
             columns=(*known.columns, *model.preparation.covariates),
             layer=known.layer or model.layer,
         )
-    table = _read(path, None if samples is None else read_sheet(samples, known), known, annotations)
+    sheet = None if samples is None else read_sheet(samples, known).keyed_by(known.id)
+    table = _read(path, sheet, known, annotations)
     if layout.get("layer") and table.layer is None:
         raise ValueError(f"{table.source} holds one matrix only. Leave out --layer.")
     if model is not None and not table.has_feature_names:

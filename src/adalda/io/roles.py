@@ -33,6 +33,8 @@ def interpret(grid: Grid, layout: Layout, sheet: Sheet | None) -> Table:
     names = distinct(grid.header[j] or f"column {j + 1}" for j in others)
     columns = dict(zip(names, grid.columns(others), strict=True))
     unnamed = {name for name, j in zip(names, others, strict=True) if not grid.header[j]}
+    if sheet is not None and sheet.id and folded(sheet.id) not in map(folded, names):
+        layout = replace(layout, id=None)  # It names the sheet's column alone.
     key, samples = _sample_ids(columns, unnamed, layout, grid.n_rows)
     _refuse_long_format(grid, columns, samples, int(is_feature.sum()))
 

@@ -34,6 +34,7 @@ class Sheet:
     source: str
     by_position: bool = False
     notes: tuple[str, ...] = ()
+    id: str | None = None
 
     @classmethod
     def from_rows(cls, rows: Rows, names: set[str], *, pad: bool = False) -> Self:
@@ -50,12 +51,19 @@ class Sheet:
         sheet = cls(columns, source)
         return sheet if sheet.keys else replace(sheet, by_position=True)
 
+    def keyed_by(self, name: str | None) -> Self:
+        """Return the sheet with this column for its IDs, if it has one of that name."""
+        found = [column for column in self.columns if name and folded(column) == folded(name)]
+        return replace(self, id=found[0], by_position=False) if found else self
+
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
 
     @cached_property
     def keys(self) -> list[str]:
         """The columns that may hold IDs, the likeliest first. Counters are a last resort."""
+        if self.id is not None:
+            return [self.id]
         best = id_column(self.columns, {""})
         names = [
             name
