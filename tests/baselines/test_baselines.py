@@ -1,4 +1,5 @@
 import tracemalloc
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from adalda.baselines import (
     PlugInLDA,
     RegularizedLDA,
     ThresholdedLDA,
+    precision,
 )
 
 TUNED = [RegularizedLDA, CovarianceRegularizedLDA, ThresholdedLDA, IndependenceRule]
@@ -101,7 +103,10 @@ def test_thresholded_rule_finds_correlated_features_that_do_not_differ():
     assert theory.excess_risk(model, fitted.coef_, fitted.intercept_) < 0.02
 
 
-def test_precision_matches_the_dual_of_the_graphical_lasso():
+@pytest.mark.parametrize("breaks_down", [False, True])
+def test_precision_matches_the_dual_of_the_graphical_lasso(monkeypatch, breaks_down):
+    if breaks_down:
+        monkeypatch.setattr(precision, "graphical_lasso", Mock(side_effect=FloatingPointError))
     X, y = draw(80, 20)
     [d], R, sd = textbook(X, y)
     kept = np.argsort(-abs(d))[:8]
@@ -115,6 +120,13 @@ def test_precision_matches_the_dual_of_the_graphical_lasso():
     expected[kept] = -best.jac.reshape(8, 8) @ d[kept]
     direction = CovarianceRegularizedLDA(8, 0.2).fit(X, y).direction_
     np.testing.assert_allclose(direction * sd, expected, atol=0.01)
+
+
+def test_precision_survives_nearly_equal_features():
+    rng, y = np.random.default_rng(0), np.arange(12) % 2
+    X = rng.normal(size=(12, 2)) @ rng.normal(size=(2, 100)) + rng.normal(0, 0.1, (12, 100))
+    X += 3 * y[:, None]
+    assert CovarianceRegularizedLDA(100, 0.03, cv=2).fit(X, y).score(X, y) == 1
 
 
 def test_tuning_follows_the_correlation():

@@ -70,7 +70,26 @@ class CovarianceRegularizedLDA(TunedBaseline):
 
 
 def _precision(R: NDArray, penalty: float) -> NDArray:
+    """Solve the graphical lasso by scikit-learn or, where that breaks down, by ADMM."""
     # scikit-learn spares the diagonal. Adding to it penalises it too, and allows a singular R.
     lifted = R + penalty * np.eye(len(R))
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return graphical_lasso(lifted, penalty, tol=1e-3 * len(R), enet_tol=1e-6, max_iter=50)[1]
+    try:
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            W, _ = graphical_lasso(lifted, penalty, tol=1e-3 * len(R), enet_tol=1e-6, max_iter=500)
+    except FloatingPointError:  # Its iterates can lose definiteness on nearly equal features.
+        return _precision_by_admm(R, penalty)
+    return np.linalg.inv(W)  # Its own precision converges later, and may not be definite yet.
+
+
+def _precision_by_admm(R: NDArray, penalty: float) -> NDArray:
+    """Alternate a step that keeps the matrix definite with one that makes it sparse."""
+    sparse, dual, rho = np.eye(len(R)), np.zeros_like(R), 4 * penalty**1.5
+    for _ in range(1000):
+        values, vectors = np.linalg.eigh(rho * (sparse - dual) - R)
+        definite = vectors * (values + np.sqrt(values**2 + 4 * rho)) / (2 * rho) @ vectors.T
+        previous, merged = sparse, definite + dual
+        dual = np.clip(merged, -penalty / rho, penalty / rho)
+        sparse = merged - dual
+        if max(abs(definite - sparse).max(), abs(sparse - previous).max()) < 1e-4:
+            break
+    return definite
