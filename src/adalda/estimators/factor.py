@@ -14,8 +14,8 @@ from adalda.estimators.validation import check_parameter
 from adalda.methods.factor.fitting import independent_samples, stacked
 from adalda.methods.panel import Panel
 from adalda.moments import Margins, Moments
-from adalda.moments.censored import cut_off_below, fewer_gaps_when_abundant
-from adalda.moments.reshaping import Reshaping, sample_of, skewness_if_heavy_tailed
+from adalda.moments.censored import looks_censored
+from adalda.moments.reshaping import Reshaping, skewness_if_heavy_tailed
 from adalda.moments.standardized import Standardized
 from adalda.names import listing, locate
 from adalda.storage import Matrix
@@ -138,12 +138,10 @@ class FactorAdaLDA(LinearClassifier):
         reshaping, usable = Reshaping.none(X.shape[1]), moments.usable
         skewness = skewness_if_heavy_tailed(X, labels, usable) if self.compress else None
         self.compressed_ = skewness is not None or self.compress is True
-        self.missing_ = "censored" if self.missing == "censored" else "random"
-        if self.missing == "auto" and moments.has_gaps:
-            margins = Margins.of(X)
-            gappy = usable & (margins.count < 0.95 * margins.n)
-            if fewer_gaps_when_abundant(margins, usable) or cut_off_below(sample_of(X, gappy)):
-                self.missing_ = "censored"
+        self.missing_ = self.missing
+        if self.missing == "auto":
+            censored = moments.has_gaps and looks_censored(X, usable)
+            self.missing_ = "censored" if censored else "random"
         if self.compressed_:
             reshaping = reshaping.compressing(Margins.of(X), skewness or 0.0)
         return reshaping.censoring(X) if self.missing_ == "censored" else reshaping

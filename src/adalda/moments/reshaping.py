@@ -12,7 +12,6 @@ from adalda.rule import LinearRule
 from adalda.rule.linear import compress
 from adalda.storage import Matrix
 
-_FEATURES_SAMPLED = 200
 _ROWS_SAMPLED = 2000
 
 
@@ -35,7 +34,7 @@ class Reshaping:
 
     def censoring(self, X: Matrix) -> Self:
         """Read each gap as a value below the detection limit."""
-        return replace(self, undetected=undetected_values(Margins.of(self.applied(X))))
+        return replace(self, undetected=undetected_values(self.applied(X)))
 
     def applied(self, X: Matrix) -> Matrix:
         """Return the reshaped data, less the image of zero, so that sparse data stays sparse."""
@@ -64,7 +63,7 @@ class Reshaping:
 def skewness_if_heavy_tailed(X: Matrix, labels: NDArray, usable: NDArray) -> float | None:
     """Return the typical skewness within a class, or None if the tails pass as Gaussian."""
     rows = np.arange(0, len(labels), 1 + len(labels) // _ROWS_SAMPLED)
-    Z, labels = sample_of(X, usable)[rows], labels[rows]
+    Z, labels = X.sample_of_columns(usable)[rows], labels[rows]
     seen = ~np.isnan(Z)
     members = np.eye(labels.max() + 1)[labels]
     Z = np.where(seen, Z, 0.0)
@@ -80,12 +79,6 @@ def skewness_if_heavy_tailed(X: Matrix, labels: NDArray, usable: NDArray) -> flo
     if excess.mean() < 0.3 + 4 * standard_error:
         return None
     return float(np.median(np.sqrt(count) * (squares * Z).sum(axis=0)))
-
-
-def sample_of(X: Matrix, eligible: NDArray) -> NDArray:
-    """Return evenly spaced columns from among the eligible ones."""
-    features = np.flatnonzero(eligible)
-    return X.columns(features[:: 1 + len(features) // _FEATURES_SAMPLED])
 
 
 def _reshape(

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from adalda.moments.standardized import Standardized
 
 _MOST_FACTORS = 30
-_MOST_FLATTENED = 40
 _RIDGE = 0.1
 
 
@@ -86,13 +85,11 @@ class Spectrum:
 
     def flattening(self) -> NDArray:
         """Return the phi that removes what each component has beyond twice the median."""
-        if not self.rank:
+        if not len(self.values):
             return np.zeros(0)
         middle = self.rank // 2
         level = 2 * (self.values[middle] if middle < len(self.values) else self.rest)
-        leading = self.values[:_MOST_FLATTENED]
-        level = max(level, self.values[min(_MOST_FLATTENED, len(self.values) - 1)])
-        return 1 - level / leading[leading > level]
+        return 1 - level / self.values[self.values > level]
 
     def ridge(self, n_features: int) -> NDArray:
         """Return the phi that turns d into a multiple of (S + a I)^-1 d, for a small a."""

@@ -16,6 +16,7 @@ from adalda.storage.sparse import SparseTile
 from adalda.storage.tile import ClassStatistics, Tile
 
 _DENSE_VALUES_AT_ONCE = 2**22
+_COLUMNS_SAMPLED = 200
 
 
 def as_tile(block: Any) -> Tile:
@@ -112,6 +113,11 @@ class Matrix(ABC):
     def columns(self, features: NDArray) -> NDArray:
         """Return these columns as a new float64 array."""
         return np.concatenate([strip for _, strip in self.row_strips(features)])
+
+    def sample_of_columns(self, eligible: NDArray) -> NDArray:
+        """Return some of the eligible columns, evenly spaced."""
+        features = np.flatnonzero(eligible)
+        return self.columns(features[:: 1 + len(features) // _COLUMNS_SAMPLED])
 
     def row_strips(self, features: NDArray) -> Iterator[tuple[slice, NDArray]]:
         """Yield these columns as new float64 arrays, a bounded number of rows at a time."""

@@ -24,6 +24,9 @@ from adalda.moments.standardized import Standardized
 NONE, FACTORS, FLATTENED = range(3)
 _SHRINKAGE = {FACTORS: 0.5, FLATTENED: 0.3}
 _POOL = 200
+_LEADERS = 20
+_BUNDLES = 4
+_LINK_WORTH = 0.7
 # Residual variances are moderated by this many degrees of freedom of the typical one.
 _PRIOR_DOF = 4
 _VALUES_AT_ONCE = 2**23
@@ -95,7 +98,7 @@ class CandidateFitter:
             dense[f, view] = kept * d[f, view] / sd[f, view]
         dense_scores = Z.scores(dense.reshape(3 * len(fits), -1)).T.reshape(len(fits), 3, -1)
 
-        pools = self._pools(d, sd, errors, dense_scores[:, FACTORS])
+        pools = self._pools(d, sd, errors)
         Z.X.select(np.unique(pools))
         raw, duals, pooled = [], [], []
         for f, (spectrum, pool) in enumerate(zip(self.spectra, pools, strict=True)):
@@ -142,20 +145,28 @@ class CandidateFitter:
         np.clip(variances, self.variances / 2, self.variances * 2, out=variances)
         return np.sqrt(variances, out=variances)
 
-    def _pools(self, d: NDArray, sd: NDArray, errors: NDArray, pilots: NDArray) -> NDArray:
-        """Choose each fit's features: those that differ, and those that could cancel their noise."""
-        residuals = np.zeros_like(pilots)
-        for f, (spectrum, pilot) in enumerate(zip(self.spectra, pilots, strict=True)):
-            within = self._adjusted(f, FACTORS, self._within(f, pilot))
-            residuals[f, spectrum.rows] = within / (np.linalg.norm(within) or 1.0)
-        neighbours = self.Z.directions(residuals.T)
-        size = min(_POOL + len(self.forced), self.Z.n_usable)
-        pools = []
-        for f, error in enumerate(errors):
-            merit = np.maximum(np.abs(d[f, FACTORS]), np.abs(d[f, FLATTENED])) / error
-            merit = np.maximum(merit, np.abs(neighbours[f]) / sd[f, FACTORS])
-            pools.append(best_features(merit, self.Z.usable, self.forced, size))
-        return np.array(pools)
+    def _pools(self, d: NDArray, sd: NDArray, errors: NDArray) -> NDArray:
+        """Choose each fit's features: those that differ, and those that could cancel their noise.
+
+        The second kind correlate with a leading feature. To find them in one pass, the leaders
+        are summed in a few bundles.
+        """
+        Z, none = self.Z, np.empty(0, int)
+        z = np.abs(d[:, [FACTORS, FLATTENED]]).max(axis=1) / errors[:, None]
+        leaders = [best_features(own, Z.usable, none, min(_LEADERS, Z.n_usable)) for own in z]
+        Z.X.select(np.unique(leaders))
+        bundles = np.zeros((Z.n, len(z), _BUNDLES))
+        for f, own in enumerate(leaders):
+            own = own[np.argsort(-z[f, own], kind="stable")]
+            membership = np.arange(len(own))[:, None] % _BUNDLES == np.arange(_BUNDLES)
+            sums = Z.columns(own) @ (membership * (d[f, FACTORS] / sd[f, FACTORS])[own, None])
+            residuals = self._adjusted(f, FACTORS, self._within(f, sums))
+            norms = np.maximum(np.linalg.norm(residuals, axis=0), 1e-100)
+            bundles[self.spectra[f].rows, f] = residuals / norms
+        links = Z.directions(bundles.reshape(Z.n, -1)).reshape(len(z), _BUNDLES, -1)
+        merit = np.maximum(z, _LINK_WORTH * np.abs(links).max(axis=1) / sd[:, FACTORS])
+        size = min(_POOL + len(self.forced), Z.n_usable)
+        return np.array([best_features(own, Z.usable, self.forced, size) for own in merit])
 
     def _sparse(
         self, f: int, columns: NDArray, d: NDArray, sd: NDArray, error: float

@@ -52,6 +52,7 @@ def rankings(
     Z: Standardized,
     spectra: list[Spectrum],
     phis: list[NDArray],
+    unique: NDArray,
     weights: NDArray,
     forced: NDArray,
     most: int,
@@ -69,7 +70,7 @@ def rankings(
 
     size, pools = min(max(POOL, 3 * most) + len(forced), Z.n_usable), []
     for own, covariances in zip(weights, shared, strict=True):
-        direct, marginal = (own**2).sum(axis=0), (covariances**2).sum(axis=0)
+        direct, marginal = (own**2).sum(axis=0) / unique, (covariances**2).sum(axis=0)
         merit = np.maximum(direct / (direct.sum() or 1.0), marginal / (marginal.sum() or 1.0))
         pools.append(best_features(merit, Z.usable, forced, size))
     Z.X.select(np.unique(pools))

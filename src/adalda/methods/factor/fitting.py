@@ -59,13 +59,14 @@ class Stack:
     fit_of_row: NDArray
     spectra: list[Spectrum]
     phis: list[NDArray]
+    unique: NDArray
     n_factors: int
     weights: NDArray
     held_out: NDArray
 
     def panels(self, forced: NDArray, most: int) -> Panels:
         Z, folds = self.Z, []
-        found = rankings(Z, self.spectra, self.phis, self.weights, forced, most)
+        found = rankings(Z, self.spectra, self.phis, self.unique, self.weights, forced, most)
         for fit, (ranking, spectrum) in enumerate(zip(found, self.spectra, strict=True)):
             rows, values = np.flatnonzero(self.fit_of_row == fit), Z.columns(ranking.features)
             folds.append((rows, ranking, values[rows] - values[spectrum.rows].mean(axis=0)))
@@ -109,7 +110,7 @@ def stacked(
     weights = np.stack([c.combined(Z, w) for c, w in zip(candidates, stack, strict=True)], axis=1)
     phis = [np.r_[own[FACTORS], own[FLATTENED][len(own[FACTORS]) :]] for own in fitter.phis]
     judge, scores = Judge(labels, contrasts, errors), np.einsum("pnc,pc->np", held_out, stack)
-    return Stack(Z, judge, fit_of_row, spectra, phis, n_factors, weights, scores)
+    return Stack(Z, judge, fit_of_row, spectra, phis, fitter.variances[FLATTENED], n_factors, weights, scores)
 
 
 def independent_samples(labels: NDArray, groups: NDArray | None) -> NDArray:

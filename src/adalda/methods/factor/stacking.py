@@ -27,7 +27,7 @@ def stacking_weights(scores: NDArray, labels: NDArray, contrasts: NDArray, error
         gaps = contrast @ means * scale
         say = 1 / max(gaps.max(), 1.0)
         Q += say**2 * covariance * np.outer(scale, scale)
-        b += say**3 * (gaps - error)
+        b += say**3 * (gaps - PEN * error)
         scales.append(scale)
     if not (b > 0).any():
         return np.zeros((len(scores), C))
@@ -42,10 +42,9 @@ def class_scores(
     means, covariance = _class_moments(scores, labels)
     sizes, sd = np.bincount(labels), np.sqrt(np.diag(covariance))
     t = np.einsum("pk,kp->p", contrasts, means) / np.maximum(sd * errors, 1e-300)
-    chance = np.sqrt(_CHANCE**2 + np.log(len(t)))
-    real = t > chance
+    real = (t > 1) & (t.max() > np.sqrt(_CHANCE**2 + np.log(len(t))))
     center = sizes @ means / sizes.sum()
-    means = center[real] + (means - center)[:, real] * (1 - (chance / t[real]) ** 2) ** SHRINK
+    means = center[real] + (means - center)[:, real] * (1 - 1 / t[real] ** 2)
     weights = np.zeros((len(sizes), len(t)))
     weights[:, real], offsets = fisher(means, covariance[real][:, real], sizes)
     return weights, offsets
@@ -60,4 +59,4 @@ def _class_moments(scores: NDArray, labels: NDArray) -> tuple[NDArray, NDArray]:
     return means, covariance + np.diag(1e-6 * scores.var(axis=0))
 
 
-SHRINK = 1.0
+PEN = 1.0
