@@ -13,6 +13,7 @@ def fresh_risks(n, missing, count=80):
     )
 
 
+@pytest.mark.filterwarnings("ignore:No signal")
 @pytest.mark.parametrize(("error", "missing"), [(0.09, 0.0), (0.1, 0.3)])
 def test_fresh_studies_bear_the_plan_out(error, missing):
     result = plan(error, 200, 5, missing=missing, method="adam")

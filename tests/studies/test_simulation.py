@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from joblib import effective_n_jobs
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -8,6 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from adalda import ADAM, AdaLDA, simulate, theory
 from adalda.baselines import FisherRule
 from adalda.studies import METHODS
+from adalda.studies.running import jobs_that_fit
 
 MODEL = theory.sparse_model(30, 3)
 
@@ -48,6 +50,11 @@ def test_results_do_not_depend_on_the_workers_or_on_the_rest_of_the_grid():
     among = simulate(["independence", "adalda"], model, [30, 60], replicates=4, n_jobs=2).runs
     among = among.query("n == 60 and method == 'adalda'").reset_index(drop=True)
     pd.testing.assert_frame_equal(alone.drop(columns="seconds"), among.drop(columns="seconds"))
+
+
+def test_large_fits_take_fewer_cores_unless_told_otherwise():
+    assert [jobs_that_fit(-1, 100), jobs_that_fit(4, 10**9)] == [-1, 4]
+    assert effective_n_jobs(jobs_that_fit(-1, 10**9)) == 1
 
 
 def test_a_failure_is_never_averaged_away():

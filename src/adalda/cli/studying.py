@@ -54,7 +54,7 @@ def add_run_options(parser: argparse.ArgumentParser, table: str, runs: bool = Tr
     add = parser.add_argument
     add("-o", "--output", metavar="CSV", type=OutputFile, help=f"write {table} here")
     if runs:
-        add("--runs", metavar="CSV", type=OutputFile, help="write a row for each fit, as it ends")
+        add("--runs", metavar="CSV", type=OutputFile, help="write a row for each fit, as they go")
     add("--plot", metavar="IMAGE", type=image, help="draw the result in this PNG, SVG or PDF")
     add("--seed", metavar="N", type=seed, default=0, help="fixes all draws (default: 0)")
     add("--jobs", metavar="N", type=count, help="fits to run at once (default: one for each core)")

@@ -14,7 +14,14 @@ from sklearn.base import clone
 
 from adalda import theory
 from adalda.studies.catalog import resolve
-from adalda.studies.running import Progress, Row, attempt, gather, warn_if_interrupted
+from adalda.studies.running import (
+    Progress,
+    Row,
+    attempt,
+    gather,
+    jobs_that_fit,
+    warn_if_interrupted,
+)
 from adalda.studies.simulation import check_size, measure
 from adalda.theory import GaussianModel, RandomGaps
 from adalda.theory.checks import check_between, check_count
@@ -115,7 +122,7 @@ def plan(
     [estimator] = resolve({"": method}, missing > 0).values()
 
     # Drawing the samples takes most of the time, and threads can share that with no start-up.
-    run = partial(gather, n_jobs=n_jobs, prefer="threads")
+    run = partial(gather, n_jobs=jobs_that_fit(n_jobs, max_n * p), prefer="threads")
     ladder, rows, interrupted = _ladder(max_n), list[Row](), False
     while not interrupted and (due := _due(rows, ladder, error, replicates)):
         tasks = [(estimator, draw, gaps, n, (seed, n, k)) for n, k in due]

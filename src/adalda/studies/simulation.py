@@ -11,8 +11,18 @@ import pandas as pd
 from sklearn.base import clone
 
 from adalda import theory
+from adalda.memory import require_memory
 from adalda.studies.catalog import Methods, resolve
-from adalda.studies.running import Progress, Row, attempt, gather, timed, warn_if_interrupted
+from adalda.studies.running import (
+    BYTES_PER_VALUE,
+    Progress,
+    Row,
+    attempt,
+    gather,
+    jobs_that_fit,
+    timed,
+    warn_if_interrupted,
+)
 from adalda.theory import Gaps, GaussianModel
 from adalda.theory.checks import check_count
 
@@ -112,19 +122,21 @@ def simulate(
         )
         for method, estimator in estimators.items()
     ]
-    rows = gather(measure, tasks, n_jobs, progress)
+    largest = max(sizes) * max(model.p for model in models.values())
+    rows = gather(measure, tasks, jobs_that_fit(n_jobs, largest), progress)
     return Simulation(
         pd.DataFrame(rows, columns=COLUMNS), warn_if_interrupted(len(rows), len(tasks))
     )
 
 
-def check_size(n: int, p: int, name: str = "Each sample size n") -> None:
-    check_count(name, n, 4)
+def check_size(n: int, p: int) -> None:
+    check_count("Each sample size n", n, 4)
     if n * p > MOST_VALUES:
         raise ValueError(
             f"n = {n:,} samples of p = {p:,} features take {8e-9 * n * p:,.0f} GB for each fit. "
             f"Keep n times p within {MOST_VALUES:,}."
         )
+    require_memory(BYTES_PER_VALUE * n * p, f"A fit to {n:,} x {p:,} values", "Lower n or p.")
 
 
 def measure(setting: Row, estimator: Any, model: GaussianModel, gaps: Gaps, seed: Any) -> Row:
