@@ -86,6 +86,7 @@ def plot_total_signal(result: Evaluation, ax: Axes | None = None) -> Axes:
     ax, portrait = style.axes(ax), result.portrait
     style.strips(ax, portrait.level, portrait.truth, result.classes)
     ax.axvline(0, **style.GUIDE)
+    ax.locator_params(axis="x", nbins=5)
     ax.set_xlabel("Total signal, relative to the average sample")
     return ax
 

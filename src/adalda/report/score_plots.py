@@ -44,7 +44,9 @@ def plot_roc(result: Evaluation, ax: Axes | None = None) -> Axes:
         members = np.tile(held_out.truth == k, len(held_out.calls))
         false, true, _ = roc_curve(members, held_out.evidence(k).ravel())
         dashes = style.DASHES[len(curves) % len(style.DASHES)]
-        curves += ax.plot(false, true, color=style.color(k), linestyle=dashes, linewidth=1.6)
+        curves += ax.plot(
+            false, true, color=style.color(len(curves)), linestyle=dashes, linewidth=1.6
+        )
     ax.plot([0, 1], [0, 1], **style.GUIDE)
     if point := result.operating_point:
         ax.plot(1 - point.specificity.value, point.sensitivity.value, "o", color=style.INK)
