@@ -1,4 +1,5 @@
 import warnings
+from functools import cache
 
 import numpy as np
 import pytest
@@ -28,22 +29,29 @@ def _study(n_classes, size, p, shift, gaps=0.0, names=(), **options):
     return evaluate(FactorAdaLDA(), cohort, scheme=CrossValidation(3, 2), **options)
 
 
+WISHES = {"positive": "Subtype 1", "specificity": 0.9, "clinical": ["age"], "permutations": 2}
+SHAPES = {
+    "two": lambda: _study(2, 30, 40, 1.5, **WISHES),
+    "eight": lambda: _study(8, 12, 40, 3),
+    "gaps": lambda: _study(2, 30, 60, 2, gaps=0.4),
+    "noise": lambda: _study(2, 20, 300, 0),
+    "names": lambda: _study(3, 25, 12, 2, gaps=0.05, names=AWKWARD),
+    "constant": lambda: evaluate(FactorAdaLDA(), np.ones((12, 5)), [0, 1] * 6),
+}
+
+
 @pytest.fixture(scope="session")
 def results():
-    """Evaluations of each shape that the report must draw."""
-    wishes = {"positive": "Subtype 1", "specificity": 0.9, "clinical": ["age"], "permutations": 2}
-    with warnings.catch_warnings(action="ignore"):
-        constant = evaluate(FactorAdaLDA(), np.ones((12, 5)), [0, 1] * 6)
-    return {
-        "two": _study(2, 30, 40, 1.5, **wishes),
-        "eight": _study(8, 12, 40, 3),
-        "gaps": _study(2, 30, 60, 2, gaps=0.4),
-        "noise": _study(2, 20, 300, 0),
-        "names": _study(3, 25, 12, 2, gaps=0.05, names=AWKWARD),
-        "constant": constant,
-    }
+    """Return, by its name, an evaluation of each shape that the report must draw."""
+
+    @cache
+    def results(name):
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            return SHAPES[name]()
+
+    return results
 
 
-@pytest.fixture(params=["two", "eight", "gaps", "noise", "names", "constant"])
+@pytest.fixture(params=SHAPES)
 def result(request, results):
-    return results[request.param]
+    return results(request.param)

@@ -53,7 +53,7 @@ def test_the_report_opens_cleanly_and_fits_screen_and_paper(visit, result):
 
 
 def test_names_stay_text_in_the_page_and_in_the_plots(visit, results):
-    names = results["names"]
+    names = results("names")
     page, events = visit(names, title="</title><b>t</b>", notes=["<b>n</b>"])
     assert events == []
     assert page.locator("b, script, img").count() == 0

@@ -9,7 +9,7 @@ from adalda.report import render_report, write_report
 
 
 def test_the_page_has_every_part_in_order(results):
-    page = render_report(results["two"])
+    page = render_report(results("two"))
     parts = ["The model beats chance", "Balanced error", "Held-out scores.", "ROC curve."]
     parts += ["Confusion matrix.", "Calibration.", "Error against panel size.", "Sensitivity</td>"]
     parts += ["Clinical variables: age", "Stability</th>", "Heat map.", "No value is missing"]
@@ -17,21 +17,21 @@ def test_the_page_has_every_part_in_order(results):
     parts += [f"adalda {adalda.__version__}", f"scikit-learn {sklearn.__version__}"]
     places = [page.index(part) for part in parts]
     assert places == sorted(places)
-    assert f"{results['two'].error:.1%}" in page
+    assert f"{results('two').error:.1%}" in page
     assert "no better than chance" not in page
     assert "http" not in page
 
 
 @pytest.mark.parametrize("name", ["noise", "constant"])
 def test_the_page_opens_with_chance_where_that_is_so(results, name):
-    page = render_report(results[name])
+    page = render_report(results(name))
     assert page.index("no better than chance") < page.index("<table")
 
 
 def test_the_page_does_not_depend_on_the_users_plot_settings(results):
-    plain = render_report(results["constant"])
+    plain = render_report(results("constant"))
     with matplotlib.rc_context({"text.usetex": True, "axes.facecolor": "black"}):
-        assert render_report(results["constant"]) == plain
+        assert render_report(results("constant")) == plain
         assert matplotlib.rcParams["text.usetex"]
 
 

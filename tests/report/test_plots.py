@@ -27,13 +27,13 @@ def drawn(plot, result):
 def test_every_plot_draws_on_the_given_axes(results, name):
     figure = Figure((20, 8), dpi=30)
     for plot, ax in zip(PLOTS, figure.subplots(2, 5).flat, strict=True):
-        assert plot(results[name], ax) is ax
+        assert plot(results(name), ax) is ax
         assert ax.has_data() or ax.texts
     figure.savefig(io.BytesIO(), format="png")
 
 
 def test_the_scores_are_the_held_out_ones(results):
-    two = results["two"]
+    two = results("two")
     points = np.vstack(
         [dots.get_offsets().data for dots in drawn(report.plot_scores, two).collections]
     )
@@ -42,7 +42,7 @@ def test_the_scores_are_the_held_out_ones(results):
 
 
 def test_the_area_under_each_curve_is_its_auc(results):
-    eight = results["eight"]
+    eight = results("eight")
     for k, curve in enumerate(drawn(report.plot_roc, eight).lines[:8]):
         x, y = curve.get_data()
         area = np.diff(x) @ (y[1:] + y[:-1]) / 2
@@ -50,7 +50,7 @@ def test_the_area_under_each_curve_is_its_auc(results):
 
 
 def test_the_gap_map_shows_every_gap(results):
-    gaps = results["gaps"]
+    gaps = results("gaps")
     shown = sum(image.get_array().sum() for image in drawn(report.plot_gaps, gaps).images)
     assert shown == round(60 * gaps.portrait.feature_gaps.sum()) > 0
 
