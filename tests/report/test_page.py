@@ -19,7 +19,7 @@ def test_the_page_has_every_part_in_order(results):
     assert places == sorted(places)
     assert f"{results('two').error:.1%}" in page
     assert "no better than chance" not in page
-    assert "http" not in page
+    assert "://" not in page
 
 
 @pytest.mark.parametrize("name", ["noise", "constant"])
