@@ -102,12 +102,18 @@ class FactorAdaLDA(LinearClassifier):
         forced = self._forced_features(moments.usable)
         self._n_forced = len(forced)
 
+        if not moments.usable.any():
+            self.n_factors_, self.panel_sizes_, self.n_passes_ = 0, [], len(matrix.passes)
+            self._adopt(*Panel.empty(len(self.classes_)).rule(self.priors_, len(labels), None))
+            return self
         n_factors = None if isinstance(self.n_factors, str) else self.n_factors
         stack = stacked(Standardized(reshaped, moments.usable), labels, groups, n_factors, forced)
         self.n_factors_ = stack.n_factors
         self._panels = stack.panels(forced, self.max_features or _PANEL_SIZES[-4])
         size = max(self._panels.ranking.size_for(_CLOSE_ENOUGH), len(forced))
-        self.panel_sizes_ = [k for k in _PANEL_SIZES if len(forced) <= k < size] + [size] * (size > 0)
+        self.panel_sizes_ = [k for k in _PANEL_SIZES if len(forced) <= k < size] + [size] * (
+            size > 0
+        )
         panel = stack.whole() if self.max_features is None else self._panels.panel(size)
         self._adopt(*self._reshaping.restored(*panel.rule(self.priors_, len(labels), matrix)))
         self.n_passes_ = len(matrix.passes)

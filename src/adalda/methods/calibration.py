@@ -9,12 +9,12 @@ scores is the model.
 import numpy as np
 from numpy.typing import NDArray
 
+from adalda.methods.coupling import cooled, coupled
 from adalda.methods.panel import Panel
 from adalda.methods.programs import Direction
 from adalda.moments import Moments
 
 _LEAST_VARIANCE = 0.01
-_ODDS_PER_SAMPLE = 5
 
 
 def calibrated(moments: Moments, directions: list[Direction]) -> Panel:
@@ -41,12 +41,12 @@ def calibrated(moments: Moments, directions: list[Direction]) -> Panel:
             optimism[k, row] = sign * shift * inflation[row] * luck
 
     score_means = means @ B.T - optimism
-    score_covariance = _positive_definite(B @ R @ B.T, (B**2).sum(axis=1))
-    score_covariance *= np.outer(inflation, inflation)
-    # A direction whose own pair is not set apart on held-out samples is noise.
-    real = [score_means[d.pair[1], i] > score_means[d.pair[0], i] for i, d in enumerate(directions)]
-    weights, offsets = fisher(score_means[:, real], score_covariance[real][:, real], moments.sizes)
-    return Panel(features, center, moments.scale[features], weights @ B[real], offsets, shrunk)
+    # Under pairwise moments a score can seem to have no variance, or less than none.
+    variances = np.maximum(np.abs((B @ R * B).sum(axis=1)), _LEAST_VARIANCE * (B**2).sum(axis=1))
+    contrasts = np.array([np.diff(np.eye(len(means))[list(d.pair)], axis=0)[0] for d in directions])
+    weights, offsets = coupled(contrasts, score_means, variances * inflation**2, np.ones(len(B)))
+    weights, offsets = cooled(weights, offsets, score_means, moments.sizes)
+    return Panel(features, center, moments.scale[features], weights @ B, offsets, shrunk)
 
 
 def fisher(means: NDArray, covariance: NDArray, sizes: NDArray) -> tuple[NDArray, NDArray]:
@@ -58,22 +58,7 @@ def fisher(means: NDArray, covariance: NDArray, sizes: NDArray) -> tuple[NDArray
     share = (c - 1) / (c - 1 + sizes.sum())
     steadied = (1 - share) * covariance + share * np.diag(np.diag(covariance))
     weights = np.linalg.solve(steadied, (means - center).T).T
-    offsets = -((means + center) * weights).sum(axis=1) / 2
-
-    # Normal tails would promise error rates far below 1 / n, which n samples cannot show. So the
-    # log-odds at a class's own mean are capped. With the training priors, no call changes.
-    at_means = means @ weights.T + offsets
-    margin = np.mean(at_means.diagonal() - np.sort(at_means, axis=1)[:, -2])
-    cooling = 1 / max(margin / np.log(1 + _ODDS_PER_SAMPLE * sizes.sum()), 1)
-    return cooling * weights, cooling * offsets + (cooling - 1) * np.log(np.maximum(sizes, 1))
-
-
-def _positive_definite(covariance: NDArray, if_independent: NDArray) -> NDArray:
-    """Mend a covariance from pairwise moments, under which a score can seem to have no variance."""
-    scale = np.sqrt(np.maximum(if_independent, 1e-300))
-    values, vectors = np.linalg.eigh(covariance / scale / scale[:, None])
-    vectors *= scale[:, None]
-    return vectors * np.maximum(np.abs(values), _LEAST_VARIANCE) @ vectors.T
+    return cooled(weights, -((means + center) * weights).sum(axis=1) / 2, means, sizes)
 
 
 def _degrees_of_freedom(H: NDArray, R: NDArray, alpha: float, n: float) -> tuple[NDArray, float]:

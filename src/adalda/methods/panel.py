@@ -1,7 +1,7 @@
 """What a method returns: class scores on a few standardised features, and their way to a rule."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from adalda.storage import Matrix
 
 # The rule keeps at most this many components of the covariance: too few to give back samples.
 _MOST_COMPONENTS = 15
-_LEAST_NOISE = 0.02
+LEAST_NOISE = 0.02
 _MOST_FEATURES_FETCHED = 2000
 
 
@@ -37,6 +37,11 @@ class Panel:
     weights: NDArray
     offsets: NDArray
     covariance: NDArray | FactorForm | None
+
+    @classmethod
+    def empty(cls, n_classes: int) -> Self:
+        none, weights = np.zeros(0), np.zeros((n_classes, 0))
+        return cls(none.astype(int), none, none, weights, np.zeros(n_classes), None)
 
     def scores(self, X: Matrix) -> NDArray:
         weights = (self.weights / self.scale).T
@@ -100,5 +105,5 @@ def _probabilistic_pca(covariance: NDArray, rank: int) -> FactorForm:
     values, vectors = np.linalg.eigh(basis.T @ covariance @ basis)
     rest = max(variances.sum() - values[1:].sum(), 0) / (k - rank)
     loadings = basis @ vectors[:, 1:] * np.sqrt(np.maximum(values[1:] - rest, 0))
-    noise = np.maximum(variances - (loadings**2).sum(axis=1), _LEAST_NOISE * variances)
+    noise = np.maximum(variances - (loadings**2).sum(axis=1), LEAST_NOISE * variances)
     return FactorForm(loadings, noise)

@@ -8,7 +8,7 @@ They differ in how much correlation they remove, and in how sparse they take the
     flattened                     x                            x x
     ridge                    (all of d)
 
-Every pass over X serves all folds at once.
+Forced features alone make one more. Every pass over X serves all folds at once.
 """
 
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adalda.methods.factor.bayes import kept_shares
-from adalda.methods.factor.sparse import programmed, stepwise
+from adalda.methods.factor.sparse import programmed, stepwise, unpenalised
 from adalda.moments.spectrum import Spectrum
 from adalda.moments.standardized import Standardized
 
@@ -42,7 +42,7 @@ class Candidates:
         The scores are for every row, centred on the fit's own training rows.
     dense : ndarray of shape (n_fits, 3, p)
     pools : ndarray of shape (n_fits, m)
-    sparse : ndarray of shape (n_fits, 5, m)
+    sparse : ndarray of shape (n_fits, C - 4, m)
         The primal parts: first the dense ones, then those on a pool. The ridge, last, has none.
     """
 
@@ -55,7 +55,9 @@ class Candidates:
     def combined(self, Z: Standardized, stack: NDArray) -> NDArray:
         """Return each fit's weighted sum of the candidates, of shape (n_fits, p)."""
         weights = Z.directions((self.dual @ stack).T)
-        for own, dense, pool, sparse in zip(weights, self.dense, self.pools, self.sparse, strict=True):
+        for own, dense, pool, sparse in zip(
+            weights, self.dense, self.pools, self.sparse, strict=True
+        ):
             own += stack[: len(dense)] @ dense
             own[pool] += stack[len(dense) : -1] @ sparse
         return weights
@@ -82,11 +84,16 @@ class CandidateFitter:
         Z, fits = self.Z, range(len(self.spectra))
         # A fold that lacks a class of the contrast says nothing about it.
         C = np.array(
-            [s.averaging @ contrast * s.averaging.any(axis=0)[contrast != 0].all() for s in self.spectra]
+            [
+                s.averaging @ contrast * s.averaging.any(axis=0)[contrast != 0].all()
+                for s in self.spectra
+            ]
         )
         errors = np.maximum(np.linalg.norm(C, axis=1), 1e-100)
         GC = Z.gram_times(C.T).T
-        adjusted = [C[f] - self.spectra[f].removed(phi, GC[f]) for f in fits for phi in self.phis[f]]
+        adjusted = [
+            C[f] - self.spectra[f].removed(phi, GC[f]) for f in fits for phi in self.phis[f]
+        ]
         d = Z.directions(np.array(adjusted).T).reshape(len(fits), 3, -1)
         sd = self._fold_deviations(d, errors)
         d /= sd
@@ -140,7 +147,7 @@ class CandidateFitter:
         back, and the fold's own part is taken out.
         """
         variances = np.square(d)
-        variances /= -errors[-1] ** 2 * max(self.spectra[-1].dof, 1)
+        variances /= -(errors[-1] ** 2) * max(self.spectra[-1].dof, 1)
         variances += self.variances - variances[-1]
         np.clip(variances, self.variances / 2, self.variances * 2, out=variances)
         return np.sqrt(variances, out=variances)
@@ -183,6 +190,11 @@ class CandidateFitter:
                 betas.append(stepwise(R, d[view], noise, self.log_p, len(within), n_forced))
             views += [view] * len(betas)
             rules += [beta / sd[view] for beta in betas]
+        if n_forced:
+            residuals = within[:, :n_forced] / sd[NONE, :n_forced]
+            beta = unpenalised(residuals.T @ residuals / len(within), d[NONE, :n_forced])
+            views.append(NONE)
+            rules.append(np.r_[beta, np.zeros(d.shape[1] - n_forced)] / sd[NONE])
         return views, np.array(rules)
 
     def _within(self, f: int, values: NDArray) -> NDArray:

@@ -8,13 +8,13 @@ from scipy.linalg import solve_triangular
 
 from adalda.methods.factor.candidates import best_features
 from adalda.methods.factor.forward import forward_selection
+from adalda.methods.panel import LEAST_NOISE
 from adalda.moments.spectrum import Spectrum
 from adalda.moments.standardized import Standardized
 
-POOL = 500
-RHO = 0.3
-BETWEEN = 1.0
-FLOOR = 0.02
+_POOL = 500
+# This share of the minor components is taken to be real, and the rest to be sampling noise.
+_MINOR_SHARE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +61,7 @@ def rankings(
 
     The scores are matched over a model of new samples. Its covariance has the class means, the
     share `phi` of each leading component, a little of the others, and each feature's own variance.
+    A feature with little `unique` variance measures the components well, so it is preferred.
     """
     n_fits, P, p = weights.shape
     roots = [_root(spectrum, phi) for spectrum, phi in zip(spectra, phis, strict=True)]
@@ -68,7 +69,7 @@ def rankings(
     smoothed = [root @ (root.T @ own) for root, own in zip(roots, scores, strict=True)]
     shared = Z.directions(np.hstack(smoothed)).reshape(weights.shape)
 
-    size, pools = min(max(POOL, 3 * most) + len(forced), Z.n_usable), []
+    size, pools = min(max(_POOL, 3 * most) + len(forced), Z.n_usable), []
     for own, covariances in zip(weights, shared, strict=True):
         direct, marginal = (own**2).sum(axis=0) / unique, (covariances**2).sum(axis=0)
         merit = np.maximum(direct / (direct.sum() or 1.0), marginal / (marginal.sum() or 1.0))
@@ -79,7 +80,7 @@ def rankings(
     for f, pool in enumerate(pools):
         loadings = roots[f].T @ Z.columns(pool)
         total = loadings.T @ loadings
-        noise = np.maximum(Z.squares[pool] / Z.n - np.diag(total), FLOOR)
+        noise = np.maximum(Z.squares[pool] / Z.n - np.diag(total), LEAST_NOISE)
         total.flat[:: size + 1] += noise
         targets = shared[f][:, pool] + weights[f][:, pool] * noise
         order, _ = forward_selection(total, targets, len(forced), most, 0.0)
@@ -93,7 +94,7 @@ def rankings(
 def _root(spectrum: Spectrum, phi: NDArray) -> NDArray:
     """Return the A for which Z'A A'Z is the covariance that features share, class means first."""
     shares = np.count_nonzero(spectrum.averaging, axis=0) / len(spectrum.rows)
-    between = (spectrum.averaging - (spectrum.averaging @ shares)[:, None]) * np.sqrt(shares*BETWEEN)
-    kept = np.full(len(spectrum.values), RHO)
-    kept[: len(phi)] += (1 - RHO) * phi
+    between = (spectrum.averaging - (spectrum.averaging @ shares)[:, None]) * np.sqrt(shares)
+    kept = np.full(len(spectrum.values), _MINOR_SHARE)
+    kept[: len(phi)] += (1 - _MINOR_SHARE) * phi
     return np.c_[between, spectrum.U * np.sqrt(kept / len(spectrum.rows))]

@@ -9,25 +9,14 @@ from numpy.typing import NDArray
 from adalda.folds import stratified_folds
 from adalda.methods.factor.candidates import FACTORS, FLATTENED, CandidateFitter
 from adalda.methods.factor.distillation import Ranking, rankings
-from adalda.methods.factor.stacking import class_scores, stacking_weights
-from adalda.methods.panel import FactorForm, Panel, most_components
+from adalda.methods.factor.judging import Judge
+from adalda.methods.factor.stacking import stacking_weights
+from adalda.methods.panel import LEAST_NOISE, FactorForm, Panel, most_components
 from adalda.moments.spectrum import Spectrum
 from adalda.moments.standardized import Standardized
 
 _FOLDS = 5
 _MOST_CLASSES_IN_PAIRS = 5
-
-
-@dataclass(frozen=True, eq=False)
-class Judge:
-    """Turns P scores, one for each contrast, into class scores, going by held-out samples."""
-
-    labels: NDArray
-    contrasts: NDArray
-    errors: NDArray
-
-    def class_scores(self, held_out: NDArray) -> tuple[NDArray, NDArray]:
-        return class_scores(held_out, self.labels, self.contrasts, self.errors)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +36,9 @@ class Panels:
         by_class, offsets = self.judge.class_scores(held_out)
         at, ranking = np.argsort(self.ranking.features[:size]), self.ranking
         weights, within = (by_class @ ranking.weights(size))[:, at], ranking.within[at][:, at]
-        return Panel(ranking.features[at], self.center[at], self.scale[at], weights, offsets, within)
+        return Panel(
+            ranking.features[at], self.center[at], self.scale[at], weights, offsets, within
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +57,12 @@ class Stack:
 
     def panels(self, forced: NDArray, most: int) -> Panels:
         Z, folds = self.Z, []
-        found = rankings(Z, self.spectra, self.phis, self.unique, self.weights, forced, most)
+        # Coupling makes the contrasts' rules agree, so that a panel has less to reproduce.
+        agreed = self.judge.contrasts @ self.judge.class_scores(self.held_out)[0]
+        agreed /= np.maximum((self.held_out @ agreed.T).std(axis=0), 1e-300)[:, None]
+        found = rankings(
+            Z, self.spectra, self.phis, self.unique, agreed @ self.weights, forced, most
+        )
         for fit, (ranking, spectrum) in enumerate(zip(found, self.spectra, strict=True)):
             rows, values = np.flatnonzero(self.fit_of_row == fit), Z.columns(ranking.features)
             folds.append((rows, ranking, values[rows] - values[spectrum.rows].mean(axis=0)))
@@ -80,7 +76,7 @@ class Stack:
         between = spectrum.averaging * np.sqrt(np.bincount(self.judge.labels))
         root = np.c_[between, spectrum.U[:, : len(phi)] * np.sqrt(phi)] / np.sqrt(Z.n)
         loadings = Z.directions(root).T[features]
-        noise = np.maximum(Z.squares[features] / Z.n - (loadings**2).sum(axis=1), 0.02)
+        noise = np.maximum(Z.squares[features] / Z.n - (loadings**2).sum(axis=1), LEAST_NOISE)
         center, scale = Z.center[features], 1 / Z.weight[features]
         weights = by_class @ self.weights[-1][:, features]
         return Panel(features, center, scale, weights, offsets, FactorForm(loadings[:, K:], noise))
@@ -106,11 +102,14 @@ def stacked(
 
     # Weigh the candidates.
     errors = np.sqrt(contrasts**2 @ (1 / independent_samples(labels, groups)))
-    stack = stacking_weights(held_out, labels, contrasts, errors)
+    judge = Judge(labels, contrasts, errors)
+    stack = stacking_weights(held_out, judge)
     weights = np.stack([c.combined(Z, w) for c, w in zip(candidates, stack, strict=True)], axis=1)
     phis = [np.r_[own[FACTORS], own[FLATTENED][len(own[FACTORS]) :]] for own in fitter.phis]
-    judge, scores = Judge(labels, contrasts, errors), np.einsum("pnc,pc->np", held_out, stack)
-    return Stack(Z, judge, fit_of_row, spectra, phis, fitter.variances[FLATTENED], n_factors, weights, scores)
+    scores = np.einsum("pnc,pc->np", held_out, stack)
+    return Stack(
+        Z, judge, fit_of_row, spectra, phis, fitter.variances[FLATTENED], n_factors, weights, scores
+    )
 
 
 def independent_samples(labels: NDArray, groups: NDArray | None) -> NDArray:

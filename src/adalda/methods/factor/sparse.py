@@ -39,6 +39,11 @@ def stepwise(R: NDArray, d: NDArray, noise: float, log_p: float, n: int, n_force
     return _refitted(S, d, order[np.logical_and.accumulate((gains > chance) | (steps < n_forced))])
 
 
+def unpenalised(R: NDArray, d: NDArray) -> NDArray:
+    """Return Fisher's direction on all of these few features."""
+    return np.linalg.solve(_shrunk(R, _STEPWISE_SHRINKAGE), d)
+
+
 def _shrunk(R: NDArray, intensity: float) -> NDArray:
     S = (1 - intensity) * R
     S.flat[:: len(S) + 1] += intensity
