@@ -21,7 +21,6 @@ from adalda.names import listing, locate
 from adalda.storage import Matrix
 
 _LONGEST_PANEL = 2000
-_CLOSE_ENOUGH = 0.9995
 _PANEL_SIZES = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 500, 1000)
 
 
@@ -110,7 +109,7 @@ class FactorAdaLDA(LinearClassifier):
         stack = stacked(Standardized(reshaped, moments.usable), labels, groups, n_factors, forced)
         self.n_factors_ = stack.n_factors
         self._panels = stack.panels(forced, self.max_features or _PANEL_SIZES[-4])
-        size = max(self._panels.ranking.size_for(_CLOSE_ENOUGH), len(forced))
+        size = max(self._panels.sufficient_size(), len(forced))
         self.panel_sizes_ = [k for k in _PANEL_SIZES if len(forced) <= k < size] + [size] * (
             size > 0
         )
@@ -167,13 +166,13 @@ class FactorAdaLDA(LinearClassifier):
         return groups
 
     def _forced_features(self, usable: NDArray) -> NDArray:
-        wanted = np.atleast_1d([] if self.forced is None else self.forced)
-        if len(wanted) and wanted.dtype.kind in "UO":
-            names = list(self._names(np.arange(len(usable))))
-            wanted = np.array(locate(map(str, wanted), names, "feature"))
-        for position in wanted.tolist():
+        given = [] if self.forced is None else np.array(self.forced, dtype=object, ndmin=1).tolist()
+        positions = [feature for feature in given if not isinstance(feature, str)]
+        for position in positions:
             check_parameter("Each of forced", position, low=0, high=len(usable) - 1, whole=True)
-        forced = np.unique(wanted).astype(np.intp)
+        if names := [feature for feature in given if isinstance(feature, str)]:
+            positions += locate(names, list(self._names(np.arange(len(usable)))), "feature")
+        forced = np.unique(positions).astype(np.intp)
         if len(forced) > (self.max_features or _LONGEST_PANEL):
             raise ValueError(f"{len(forced)} features are forced. Raise max_features to match.")
         if len(idle := forced[~usable[forced]]):

@@ -12,6 +12,9 @@ from adalda.moments import Moments, sample_moments
 from adalda.solver import Status
 from adalda.storage import Matrix
 
+# The grid ends before more features than this exceed the tolerance, which only adds noise.
+_MOST_OVER = 400
+
 
 def noise_level(moments: Moments, standardize: bool) -> float:
     """Return the typical largest |d_j| between two classes that do not differ."""
@@ -24,8 +27,12 @@ def tolerance_grid(moments: Moments, standardize: bool, size: int) -> NDArray:
     """Spread tolerances evenly in logarithm, from the empty rule to well inside the noise."""
     unit = 1.0 if standardize else np.where(moments.usable, moments.scale, 0)
     pairs = combinations(range(len(moments.sizes)), 2)
-    largest = max(np.abs(moments.difference(*pair) * unit).max() for pair in pairs) or 1.0
-    smallest = np.clip(0.55 * noise_level(moments, standardize), largest / 1000, largest / 1.5)
+    d = np.sort(np.max([np.abs(moments.difference(*pair) * unit) for pair in pairs], axis=0))
+    largest = d[-1] or 1.0
+    smallest = max(
+        0.55 * noise_level(moments, standardize), d[-_MOST_OVER:][0] * (len(d) > _MOST_OVER)
+    )
+    smallest = np.clip(smallest, largest / 1000, largest / 1.5)
     # A perfect separator makes the largest difference huge, and the range above the rest is idle.
     return np.geomspace(min(largest, 30 * smallest), smallest, size + 1)[1:]
 

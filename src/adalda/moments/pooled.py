@@ -24,11 +24,9 @@ class Pooled:
 
     def block(self, features: NDArray) -> NDArray:
         known, block = self._last
-        if len(features) <= len(known) and (found := known[:, None] == features).sum() == len(
-            features
-        ):
-            at = found.argmax(axis=0)
-            return block[at][:, at]
+        at = np.searchsorted(known, features, sorter=(order := np.argsort(known)))
+        if (at < len(known)).all() and np.array_equal(known[order[at]], features):
+            return block[order[at]][:, order[at]]
         block = self._cross_products(features)
         block.flat[:: len(features) + 1] += self._lift[features]
         self._last = features, block

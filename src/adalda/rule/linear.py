@@ -75,17 +75,16 @@ class LinearRule:
         column, or a row with nothing observed. Such a gap is never read as a low value.
         """
         deviations = self.deviations(values, measured)
-        log_priors = np.log(self.priors)
-        # Weights that sum to zero over the classes make the fall back to the priors symmetric.
-        weights = self.weights - self.priors @ self.weights
-        offsets = self.intercepts + self.weights @ self.center - log_priors
-        offsets -= self.priors @ offsets
-        offsets -= self.priors @ self._half_variances(weights)
-
-        scores = deviations @ weights.T + offsets
-        for row in np.flatnonzero(np.isnan(deviations).any(axis=1)):
-            scores[row] = self._marginal_score(deviations[row], weights, offsets)
-        return scores + log_priors
+        at_center = self.intercepts + self.weights @ self.center
+        scores = deviations @ self.weights.T + at_center
+        if len(incomplete := np.flatnonzero(np.isnan(deviations).any(axis=1))):
+            # Weights that average zero over the classes make the fall back to the priors symmetric.
+            weights, log_priors = self.weights - self.priors @ self.weights, np.log(self.priors)
+            offsets = at_center - log_priors
+            offsets -= self.priors @ (offsets + self._half_variances(weights))
+            for row in incomplete:
+                scores[row] = self._marginal_score(deviations[row], weights, offsets) + log_priors
+        return scores
 
     def deviations(self, values: NDArray, measured: NDArray | None = None) -> NDArray:
         """Return the compressed values less their centre, with NaN for uninformative gaps."""
@@ -97,15 +96,21 @@ class LinearRule:
         """Flag the rows that cannot be on the scale of the training data."""
         seen = np.maximum((~np.isnan(values)).sum(axis=1), 1)
         excess = np.maximum(self.lowest - values, values - self.highest)
-        share = (excess > 0).sum(axis=1) / seen
-        distant = (excess > _FAR_RANGES * (self.highest - self.lowest)).sum(axis=1) / seen
-        # A new sample is the lowest or highest of n + 1 with chance 2 / (n + 1). Chernoff's
-        # bound then gives the chance of this share.
+        outside = (excess > 0).sum(axis=1)
+        distant = (excess > _FAR_RANGES * (self.highest - self.lowest)).sum(axis=1)
+        # A short panel proves little in one row, so the rows also testify together.
+        unlikely = self._beyond_chance(outside, seen) | self._beyond_chance(
+            outside.sum(), seen.sum()
+        )
+        return (unlikely & (outside > seen / 2)) | (distant >= seen / 2)
+
+    def _beyond_chance(self, outside: NDArray, seen: NDArray) -> NDArray:
+        # A new value is the lowest or highest of n + 1 with chance 2 / (n + 1). Chernoff's bound
+        # then gives the chance of this share.
         usual = 2 / (self.n_samples + 2)
-        s = np.clip(share, 1e-12, 1 - 1e-12)
+        s = np.clip(outside / np.maximum(seen, 1), 1e-12, 1 - 1e-12)
         divergence = s * np.log(s / usual) + (1 - s) * np.log((1 - s) / (1 - usual))
-        unlikely = (share > max(0.5, usual)) & (seen * divergence > -np.log(_FAR_CHANCE))
-        return unlikely | (distant >= 0.5)
+        return (s > max(0.5, usual)) & (seen * divergence > -np.log(_FAR_CHANCE))
 
     def _half_variances(self, weights: NDArray) -> NDArray:
         return (((weights @ self.loadings) ** 2).sum(axis=1) + weights**2 @ self.noise) / 2

@@ -24,8 +24,8 @@ _LOG_DENSITY, _KEPT = _family()
 
 
 def kept_shares(z: NDArray, usable: NDArray) -> NDArray:
-    """Return E[effect | z] / z, averaged over the priors by how well each explains all of z."""
-    position = np.minimum(np.abs(z) / _BIN, len(_Z) - 1)
+    """Return E[effect | z] / z, averaged over the priors by how well each explains all of z >= 0."""
+    position = np.minimum(z / _BIN, len(_Z) - 1)
     bins = position.astype(np.intp)
     likelihood = _LOG_DENSITY @ np.bincount(bins[usable], minlength=len(_Z))
     posterior = np.exp(likelihood - likelihood.max())

@@ -22,13 +22,14 @@ from adalda.moments.spectrum import Spectrum
 from adalda.moments.standardized import Standardized
 
 NONE, FACTORS, FLATTENED = range(3)
-_SHRINKAGE = {FACTORS: 0.5, FLATTENED: 0.3}
+_SHRINKAGE = {FACTORS: 0.8, FLATTENED: 0.3}
 _POOL = 200
 _LEADERS = 20
 _BUNDLES = 4
 _LINK_WORTH = 0.7
 # Residual variances are moderated by this many degrees of freedom of the typical one.
 _PRIOR_DOF = 4
+_MEDIAN_Z = 0.6745
 _VALUES_AT_ONCE = 2**23
 
 
@@ -100,7 +101,9 @@ class CandidateFitter:
 
         dense = np.empty_like(d)
         for f, view in np.ndindex(len(fits), 3):
-            kept = kept_shares(d[f, view] / errors[f], Z.usable)
+            kept = kept_shares(
+                self._z_scores(f, view, d[f, view], adjusted[3 * f + view]), Z.usable
+            )
             kept[self.forced] = 1.0
             dense[f, view] = kept * d[f, view] / sd[f, view]
         dense_scores = Z.scores(dense.reshape(3 * len(fits), -1)).T.reshape(len(fits), 3, -1)
@@ -151,6 +154,15 @@ class CandidateFitter:
         variances += self.variances - variances[-1]
         np.clip(variances, self.variances / 2, self.variances * 2, out=variances)
         return np.sqrt(variances, out=variances)
+
+    def _z_scores(self, f: int, view: int, d: NDArray, contrast: NDArray) -> NDArray:
+        """Return |d| on the scale of a standard normal, where d = contrast'Z / sd."""
+        dof = self.spectra[f].residual_dof(self.phis[f][view], self.Z.n_usable) + _PRIOR_DOF
+        z = np.square(d / max(np.linalg.norm(contrast), 1e-100))
+        z = np.sqrt(dof * np.log1p(z / dof))
+        if view == FLATTENED:  # Flattening is fitted to the noise, so the null has to be measured.
+            z *= _MEDIAN_Z / (np.median(z[self.Z.usable]) or _MEDIAN_Z)
+        return z
 
     def _pools(self, d: NDArray, sd: NDArray, errors: NDArray) -> NDArray:
         """Choose each fit's features: those that differ, and those that could cancel their noise.

@@ -42,10 +42,10 @@ class Ranking:
         root, coordinates = self.root[:size, :size], self.coordinates[:, :size]
         return solve_triangular(root, coordinates.T, lower=True, trans="T", check_finite=False).T
 
-    def size_for(self, share: float) -> int:
-        """Return how many features explain this share of what all of them do."""
-        explained = np.cumsum((self.coordinates**2).sum(axis=0))
-        return int(np.searchsorted(explained, share * explained[-1])) + 1 if len(explained) else 0
+    def running_scores(self, values: NDArray, contrast: int) -> NDArray:
+        """Return the scores of `values` (n, k) under the panels of each size from 1 to k."""
+        parts = solve_triangular(self.root, values.T, lower=True, check_finite=False).T
+        return np.cumsum(parts * self.coordinates[contrast], axis=1)
 
 
 def rankings(

@@ -15,7 +15,7 @@ from adalda.methods.panel import LEAST_NOISE, FactorForm, Panel, most_components
 from adalda.moments.spectrum import Spectrum
 from adalda.moments.standardized import Standardized
 
-_FOLDS = 5
+_NEGLIGIBLE = 0.005
 _MOST_CLASSES_IN_PAIRS = 5
 
 
@@ -28,6 +28,23 @@ class Panels:
     center: NDArray
     scale: NDArray
     folds: list[tuple[NDArray, Ranking, NDArray]]
+
+    def sufficient_size(self) -> int:
+        """Return the size past which held-out classes get hardly any further apart."""
+        judge, k = self.judge, len(self.ranking.features)
+        if not k:
+            return 0
+        distances = np.zeros(k)
+        for index, contrast in enumerate(judge.contrasts):
+            scores = np.zeros((len(judge.labels), k))
+            for rows, ranking, values in self.folds:
+                if len(rows) and len(ranking.features):
+                    running = ranking.running_scores(values, index)
+                    scores[rows] = running[:, np.minimum(np.arange(k), running.shape[1] - 1)]
+            means, covariance = judge.moments(scores)
+            distances += contrast @ means / np.sqrt(np.diag(covariance) + 1e-300)
+        too_short = np.flatnonzero(distances < distances[-1] - _NEGLIGIBLE * abs(distances[-1]))
+        return int(np.max(too_short, initial=-1)) + 2
 
     def panel(self, size: int) -> Panel:
         held_out = np.empty((len(self.judge.labels), len(self.judge.contrasts)))
@@ -125,7 +142,9 @@ def _cross_fitting(labels: NDArray, groups: NDArray | None) -> tuple[NDArray, li
     rows = np.arange(len(labels))
     spare = rows[independent_samples(labels, groups)[labels] > 1]
     own_groups = None if groups is None else groups[spare]
-    folds = stratified_folds(labels[spare], _FOLDS, own_groups) if len(spare) else []
+    # With few samples, a fit on four fifths of them is a poor guide to the fit on all.
+    n_folds = int(np.clip(1000 // len(labels), 5, 10))
+    folds = stratified_folds(labels[spare], n_folds, own_groups) if len(spare) else []
     fit_of_row = np.full(len(labels), len(folds))
     for fit, (_, test) in enumerate(folds):
         fit_of_row[spare[test]] = fit

@@ -31,12 +31,26 @@ def programmed(
 
 
 def stepwise(R: NDArray, d: NDArray, noise: float, log_p: float, n: int, n_forced: int) -> NDArray:
-    """Return the rule that adds features while they beat chance. It uses strong correlation."""
+    """Add features generously, then drop those that do not beat chance beside the others.
+
+    This finds a weak feature whose neighbours cancel its noise, which the program shrinks away.
+    """
     S = _shrunk(R, _STEPWISE_SHRINKAGE)
-    order, gains = forward_selection(S, d, n_forced, min(n // 4, _MOST_STEPS), noise**2 / 2)
-    steps = np.arange(len(order))
-    chance = (noise**2 + 2 * log_p * (np.cumsum(gains) - gains) / n) * (1 - steps / n)
-    return _refitted(S, d, order[np.logical_and.accumulate((gains > chance) | (steps < n_forced))])
+    order, _ = forward_selection(S, d, n_forced, min(n // 4, _MOST_STEPS), noise**2 / 3)
+    inverse, beta = np.linalg.inv(S[order][:, order]), np.zeros(len(d))
+    kept, own = np.ones(len(order), bool), inverse @ d[order]
+    while (count := kept.sum()) > n_forced:
+        free = np.flatnonzero(kept)[n_forced:]
+        losses = own[free] ** 2 / inverse[free, free]
+        weakest, loss = free[losses.argmin()], losses.min()
+        if loss > (noise**2 + 2 * log_p * (own @ d[order] - loss) / n) * (1 - count / n):
+            break
+        column = inverse[weakest] / inverse[weakest, weakest]
+        own -= own[weakest] * column
+        inverse -= np.outer(column, inverse[weakest])
+        kept[weakest] = False
+    beta[order[kept]] = own[kept]
+    return beta
 
 
 def unpenalised(R: NDArray, d: NDArray) -> NDArray:
