@@ -119,7 +119,7 @@ def test_confidence_falls_as_evidence_goes(gap_kind, draw):
 def test_censoring_is_recognised_and_used(draw, spread, shared_limit):
     X, y = draw(n=1100, shift=1.2)
     X += spread * np.random.default_rng(0).standard_normal(200) * (np.arange(200) >= 5)
-    X[X < np.quantile(X, 0.4, axis=None if shared_limit else 0)] = np.nan
+    X[np.quantile(X, 0.4, axis=None if shared_limit else 0) > X] = np.nan
     train, test = (X[:100], y[:100]), (X[100:], y[100:])
     model = FactorAdaLDA().fit(*train)
     assert model.missing_ == "censored"

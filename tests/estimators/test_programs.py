@@ -8,8 +8,11 @@ from adalda import ADAM, LPD, LPDCV, AdaLDA
 from tests.oracle import generalised_moments, highs, published_adalda
 
 PUBLISHED = {"shrinkage": 0, "standardize": False}
-PUBLIC_SETS = """alzheimer_csf arcene arrhythmia colon dlbcl_missing gastric_nmr gravier khan
-leukemia lung mice_protein pomeroy prostate prostate_split proteus_lfq shipp sorlie tox171""".split()
+PUBLIC_SETS = [
+    *("alzheimer_csf", "arcene", "arrhythmia", "colon", "dlbcl_missing", "gastric_nmr", "gravier"),
+    *("khan", "leukemia", "lung", "mice_protein", "pomeroy", "prostate", "prostate_split"),
+    *("proteus_lfq", "shipp", "sorlie", "tox171"),
+]
 
 
 def unequal_variances(seed, gaps=0.0, n=120, p=90):

@@ -7,6 +7,15 @@ from adalda.solver import Program, SolverError, Status, basis, solve, solve_path
 from tests.oracle import generalised_moments, highs
 
 
+@pytest.fixture(autouse=True, scope="module")
+def small_working_sets():
+    """Make the working set grow even on problems that HiGHS solves quickly."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(working_set, "_WHOLE_UP_TO", 10)
+        patch.setattr(working_set, "_FIRST_SIZE", 8)
+        yield
+
+
 class Explicit:
     def __init__(self, S):
         self.S = S

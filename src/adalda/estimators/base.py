@@ -27,6 +27,7 @@ class LinearClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
     """
 
     priors: Any
+    rule_: LinearRule
     _takes_gaps = False
 
     def predict(self, X: Any) -> NDArray:
@@ -70,7 +71,8 @@ class LinearClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
     def _read(self, X: Any, y: Any) -> tuple[Matrix, NDArray, Moments]:
         """Validate the training data, and return it with class numbers and its moments."""
         # A fit that fails must not leave the last fit's rule behind.
-        vars(self).pop("rule_", None)
+        if self.__sklearn_is_fitted__():
+            del self.rule_
         matrix = store(self._validated(X, reset=True))
         self.classes_, labels = encode_labels(y, matrix.shape[0], type(self).__name__)
         self.priors_ = class_priors(self.priors, self.classes_, np.bincount(labels))
@@ -120,7 +122,7 @@ class LinearClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
 
     def _checked_array(self, X: Any, reset: bool, finite: bool) -> Any:
         if np.ma.isMaskedArray(X):
-            X = X.astype(float).filled(np.nan)
+            X = np.ma.filled(X.astype(float), np.nan)
         allowed = "allow-nan" if finite else False
         X = validate_data(
             self, X, reset=reset, accept_sparse=["csr", "csc"], ensure_all_finite=allowed
@@ -147,4 +149,4 @@ class LinearClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
 
     def _get_support_mask(self) -> NDArray:
         check_is_fitted(self)
-        return self.coef_.any(axis=0)
+        return np.isin(np.arange(self.n_features_in_), self.support_)

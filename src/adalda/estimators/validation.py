@@ -74,7 +74,7 @@ def check_parameter(
     """Require one of the options or, if `low` is given, a finite number from `low` to `high`."""
     if isinstance(value, str | bool | np.bool_ | None) and value in options:
         return
-    kind = Integral if whole else Real
+    kind: Any = Integral if whole else Real
     if low is not None and isinstance(value, kind) and low <= value <= high and value < np.inf:
         return
     allowed = [repr(option) for option in options]

@@ -50,7 +50,7 @@ class Panel:
 
     def rule(self, priors: NDArray, n_samples: int, X: Matrix | None) -> tuple[NDArray, LinearRule]:
         """Return the features that have a weight, and the rule on them. X gives their range."""
-        used = self.weights.any(axis=0)
+        used = np.flatnonzero(self.weights.any(axis=0))
         features, center, scale = self.features[used], self.center[used], self.scale[used]
         weights, k = self.weights[:, used] / scale, len(features)
         loadings, noise = self._factor_form(used, n_samples)
@@ -79,7 +79,7 @@ class Panel:
 
     def _factor_form(self, used: NDArray, n_samples: int) -> FactorForm:
         if self.covariance is None:
-            return FactorForm(np.zeros((used.sum(), 0)), np.ones(used.sum()))
+            return FactorForm(np.zeros((len(used), 0)), np.ones(len(used)))
         if isinstance(self.covariance, FactorForm):
             return FactorForm(self.covariance.loadings[used], self.covariance.noise[used])
         return _probabilistic_pca(self.covariance[used][:, used], most_components(n_samples))

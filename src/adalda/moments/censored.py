@@ -43,7 +43,7 @@ def undetected_values(X: Matrix) -> NDArray:
 
 
 def _dropout_curve(margins: Margins) -> tuple[float, NDArray]:
-    """Return how fast the log-odds of being seen rise with the mean, and each expected gap share."""
+    """Return how fast the log-odds of being seen rise with the mean, and the expected gaps."""
     at = np.flatnonzero(margins.sd > 0)
     at = at[:: 1 + len(at) // _FEATURES_IN_CURVE]
     unit = margins.mean[at].std()

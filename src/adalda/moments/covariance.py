@@ -17,7 +17,7 @@ class Explicit:
 
     def block(self, features: NDArray) -> NDArray:
         weight = self.weight[features]
-        return self.S[np.ix_(features, features)] * np.outer(weight, weight)
+        return self.S.take(features, 0).take(features, 1) * np.outer(weight, weight)
 
     def product(self, features: NDArray, vectors: NDArray) -> NDArray:
         return (vectors * self.weight[features]) @ self.S[features] * self.weight

@@ -11,7 +11,7 @@ from adalda.moments.covariance import Shrunk, noise_share
 from adalda.solver import Covariance
 
 _STRONGEST = 60
-_LARGEST_FLOOR = 0.9
+_LARGEST_FLOOR = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class Moments:
 
     @cached_property
     def log_p(self) -> float:
-        return float(np.log(max(np.count_nonzero(self.usable), 1)))
+        return float(np.log(np.count_nonzero(self.usable) or 1))
 
     @property
     def unshrunk(self) -> Covariance:
@@ -82,7 +82,7 @@ class Moments:
         """Return an intensity and a lift of the diagonal. Both vanish as n grows.
 
         The intensity is the largest of three: the share of noise in the strongest features'
-        correlations; sqrt(log p / n), the order of the largest error in S; and the size of the
+        correlations; sqrt(2 log p / n), the largest error among all of them; and the size of the
         error that pairwise counts add, which makes S indefinite. With gaps, the lift also damps
         the features whose large d_j is partly luck.
         """
@@ -98,7 +98,7 @@ class Moments:
         together = np.outer(seen[strongest], seen[strongest]) / n
         noise = noise_share(self.correlation.block(strongest), together - K)
         n_pair = together.mean()
-        largest_error = np.sqrt(self.log_p * n / n_pair / max(np.sort(self.sizes)[-2], 1))
+        largest_error = np.sqrt(2 * self.log_p * n / n_pair / max(np.sort(self.sizes)[-2], 1))
         indefinite = 1.5 * np.sqrt(len(strongest) * max(n - n_pair, 0) / n_pair / n)
         indefinite /= 1 + indefinite
         intensity = max(noise, min(largest_error, _LARGEST_FLOOR), indefinite)

@@ -53,7 +53,7 @@ class Spectrum:
         wide = W.shape[0] <= W.shape[1]
         values, vectors = np.linalg.eigh(W @ W.T if wide else W.T @ W)
         dof = len(rows) - int(members.any(axis=0).sum())
-        count = min(np.count_nonzero(values > 1e-8 * Z.squares.sum()), dof, Z.n_usable)
+        count = min(int((values > 1e-8 * Z.squares.sum()).sum()), dof, Z.n_usable)
         values, vectors = values[::-1][:count], vectors[:, ::-1][:, :count]
         U = np.zeros((Z.n, count))
         U[rows] = vectors if wide else W @ (vectors / np.sqrt(values))
@@ -61,6 +61,10 @@ class Spectrum:
         rank = min(dof, Z.n_usable) if unexplained > 1e-6 * Z.squares.sum() else count
         rest = unexplained / (rank - count) if rank > count else 0.0
         return cls(rows, averaging, values, U, rank, rest, dof)
+
+    def contrast(self, weights: NDArray) -> NDArray:
+        """Return the a with Z'a = weights @ class means, or zero if a class of it is absent."""
+        return self.averaging @ weights * self.averaging[:, weights != 0].any(axis=0).all()
 
     def n_factors(self) -> int:
         """Count the eigenvalues that stand clear of the bulk, by Onatski's edge method.

@@ -288,7 +288,7 @@ def pivot(
     drifts, steps, work = np.zeros((2, size)), np.empty((2, size)), np.empty((2, half))
     for i in range(half):
         drifts[0, half + i] = 1.0 + 0.01 * (i * _GOLDEN_RATIO % 1.0)
-        drifts[1, i] = DUAL_DRIFT * drifts[0, half + i]
+        drifts[1, i] = 1.0 + 0.01 * ((half + i) * _GOLDEN_RATIO % 1.0)
     for a in range(k):
         row, column = half + basis[0, a], basis[1, a]
         drifts[0, column], drifts[1, row] = drifts[0, row], drifts[1, column]
@@ -318,6 +318,3 @@ def pivot(
         _advance(values[1], drifts[1], steps[1], entering)
         k = _exchange(basis, k, inverse, steps, entering, leaving)
     return UNFINISHED, k, most_pivots
-
-
-DUAL_DRIFT = 1.0

@@ -11,6 +11,7 @@ from adalda.solver.basis import Basis
 from adalda.solver.program import Covariance, Program, Solution, Status
 
 _FIRST_SIZE = 64
+_WHOLE_UP_TO = 256
 _LARGEST_SIZE = 8000
 _VIOLATED = 1e-9
 
@@ -58,10 +59,11 @@ class _WorkingSet:
 
     def __init__(self, program: Program, start: Solution | None) -> None:
         self.program = program
-        if start is None:
-            self.features = _largest(np.abs(program.d) - program.t * program.u, _FIRST_SIZE)
-        else:
+        if start is not None:
             self.features = start.features
+        else:
+            size = len(program.d) if len(program.d) <= _WHOLE_UP_TO else _FIRST_SIZE
+            self.features = _largest(np.abs(program.d) - program.t * program.u, size)
         self._basis = Basis()
         self._block = np.empty((0, 0))
         # The dual tolerance is relative to a typical weight.
@@ -93,7 +95,7 @@ class _WorkingSet:
             violation = np.maximum(primal, dual)
         violation[self.features] = -np.inf
 
-        n_violated = np.count_nonzero(violation > _VIOLATED)
+        n_violated = int(np.count_nonzero(violation > _VIOLATED))
         if n_violated and status != Status.LIMIT_REACHED:
             if len(self.features) < _LARGEST_SIZE:
                 # Near misses come along, since they are the likeliest to object next.

@@ -24,7 +24,7 @@ _LOG_DENSITY, _KEPT = _family()
 
 
 def kept_shares(z: NDArray, usable: NDArray) -> NDArray:
-    """Return E[effect | z] / z, averaged over the priors by how well each explains all of z >= 0."""
+    """Return E[effect | z] / z, for z >= 0, averaging the priors by how well each explains z."""
     position = np.minimum(z / _BIN, len(_Z) - 1)
     bins = position.astype(np.intp)
     likelihood = _LOG_DENSITY @ np.bincount(bins[usable], minlength=len(_Z))

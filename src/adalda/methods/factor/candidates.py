@@ -83,13 +83,7 @@ class CandidateFitter:
     def fit(self, contrast: NDArray) -> Candidates:
         """Fit the rules for d = contrast @ class means."""
         Z, fits = self.Z, range(len(self.spectra))
-        # A fold that lacks a class of the contrast says nothing about it.
-        C = np.array(
-            [
-                s.averaging @ contrast * s.averaging.any(axis=0)[contrast != 0].all()
-                for s in self.spectra
-            ]
-        )
+        C = np.array([spectrum.contrast(contrast) for spectrum in self.spectra])
         errors = np.maximum(np.linalg.norm(C, axis=1), 1e-100)
         GC = Z.gram_times(C.T).T
         adjusted = [

@@ -63,7 +63,7 @@ def rankings(
     share `phi` of each leading component, a little of the others, and each feature's own variance.
     A feature with little `unique` variance measures the components well, so it is preferred.
     """
-    n_fits, P, p = weights.shape
+    n_fits, _, p = weights.shape
     roots = [_root(spectrum, phi) for spectrum, phi in zip(spectra, phis, strict=True)]
     scores = np.split(Z.scores(weights.reshape(-1, p)), n_fits, axis=1)
     smoothed = [root @ (root.T @ own) for root, own in zip(roots, scores, strict=True)]

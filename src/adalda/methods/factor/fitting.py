@@ -60,7 +60,7 @@ class Panels:
 
 @dataclass(frozen=True, eq=False)
 class Stack:
-    """Each fit's stacked rules on all features, one for each contrast. The last fit has all rows."""
+    """Each fit's stacked rule for each contrast, on all features. The last fit has all rows."""
 
     Z: Standardized
     judge: Judge
