@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint theory
+.PHONY: demo test lint theory benchmarks
 
 demo: .venv/installed
 	$(BIN)/adalda demo --report demo-report.html
@@ -13,9 +13,16 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 theory: .venv/installed
 	$(BIN)/python -m benchmarks.theory
+
+# adelie needs NumPy 1, so the peers get an environment of their own.
+benchmarks:
+	$(PYTHON) -m venv .venv-benchmarks
+	.venv-benchmarks/bin/pip install --quiet --editable ".[benchmarks]"
+	for part in speed accuracy scale survey; do .venv-benchmarks/bin/python -m benchmarks.$$part || exit; done
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -4,11 +4,11 @@ python -m benchmarks.theory [SECTION ...]
 """
 
 import sys
-import time
 
 from matplotlib import style
 from threadpoolctl import threadpool_limits
 
+from benchmarks.pages import run_sections
 from benchmarks.theory import coverage, gaps, lower_bound, planning, rates, variances
 
 SECTIONS = {
@@ -22,11 +22,5 @@ SECTIONS = {
     "planning": planning.run,
 }
 
-names = sys.argv[1:] or SECTIONS
-if set(names) - set(SECTIONS):
-    sys.exit(f"The sections are {', '.join(SECTIONS)}.")
 with threadpool_limits(1), style.context(["default", {"font.size": 9}]):
-    for name in names:
-        start = time.process_time()
-        SECTIONS[name]()
-        print(f"{name}: {time.process_time() - start:.0f} s", file=sys.stderr)
+    run_sections(SECTIONS, sys.argv[1:])

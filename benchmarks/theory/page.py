@@ -1,18 +1,16 @@
 """Putting measurements into docs/theory.md, between its markers."""
 
 import io
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
 from adalda import simulate
-from adalda.atomic import write_atomically
 from adalda.report import style
 from adalda.report.study_plots import MARKERS, log_axis
-
-DOCS = Path(__file__).parents[2] / "docs"
+from benchmarks import pages
 
 
 def study(*arguments, **options):
@@ -36,17 +34,7 @@ def slope_in_n(summary, measure):
     return f"{slope(summary['n'], summary[measure]):.2f} ± {se:.2f}"
 
 
-def verdict(met):
-    return "yes" if met else "**no**"
-
-
-def write_table(name, header, rows):
-    lines = [header, ["---"] * len(header), *rows]
-    table = "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
-    page, start, end = DOCS / "theory.md", f"<!-- {name} -->", "<!-- end -->"
-    before, rest = page.read_text(encoding="utf-8").split(start)
-    text = f"{before}{start}\n\n{table}\n{rest[rest.index(end) :]}"
-    write_atomically(page, text)
+write_table = partial(pages.write_table, "theory.md")
 
 
 def panels(*labels):
@@ -80,4 +68,4 @@ def write_plot(name, figure):
     full = io.BytesIO()
     figure.savefig(full, format="png", dpi=100)
     small = Image.open(full).convert("RGB").quantize(128, Image.Quantize.FASTOCTREE)
-    small.save(DOCS / "theory" / f"{name}.png", optimize=True)
+    small.save(pages.DOCS / "theory" / f"{name}.png", optimize=True)

@@ -12,6 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from adalda.estimators.validation import class_priors, encode_labels
+from adalda.memory import require_memory
 from adalda.moments import Moments, sample_moments
 from adalda.moments.sample import UnboundedValues
 from adalda.names import listing
@@ -76,7 +77,17 @@ class LinearClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         matrix = store(self._validated(X, reset=True))
         self.classes_, labels = encode_labels(y, matrix.shape[0], type(self).__name__)
         self.priors_ = class_priors(self.priors, self.classes_, np.bincount(labels))
+        vectors = self._vectors_held(len(labels), len(self.classes_))
+        require_memory(
+            8 * vectors * matrix.shape[1],
+            f"Fitting {len(self.classes_)} classes to {matrix.shape[1]:,} features",
+            "Compare fewer classes at a time, or drop the features that vary least.",
+        )
         return matrix, labels, self._measured(matrix, labels)
+
+    def _vectors_held(self, n_samples: int, n_classes: int) -> int:
+        """Return about how many vectors of length p a fit holds at once."""
+        return 20 + 5 * n_classes + n_classes * (n_classes - 1)
 
     def _measured(self, matrix: Matrix, labels: NDArray) -> Moments:
         try:

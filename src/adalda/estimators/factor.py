@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from adalda.estimators.base import LinearClassifier
 from adalda.estimators.validation import check_parameter
-from adalda.methods.factor.fitting import independent_samples, stacked
+from adalda.methods.factor.fitting import independent_samples, stacked, vectors_held
 from adalda.methods.panel import Panel
 from adalda.moments import Margins, Moments
 from adalda.moments.censored import looks_censored
@@ -138,6 +138,9 @@ class FactorAdaLDA(LinearClassifier):
     @property
     def knee_(self) -> NDArray:
         return self._reshaping.knee
+
+    def _vectors_held(self, n_samples: int, n_classes: int) -> int:
+        return vectors_held(n_samples, n_classes)
 
     def _chosen_reshaping(self, X: Matrix, labels: NDArray, moments: Moments) -> Reshaping:
         reshaping, usable = Reshaping.none(X.shape[1]), moments.usable

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from adalda.moments.standardized import Standardized
 
 _MOST_FACTORS = 30
-_RIDGE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,10 +94,12 @@ class Spectrum:
         level = 2 * (self.values[middle] if middle < len(self.values) else self.rest)
         return 1 - level / self.values[self.values > level]
 
-    def ridge(self, n_features: int) -> NDArray:
-        """Return the phi that turns d into a multiple of (S + a I)^-1 d, for a small a."""
+    def ridge(self, share: float, n_features: int) -> NDArray:
+        """Return the phi that turns d into a multiple of (S + a I)^-1 d, where a is this share
+        of the mean eigenvalue.
+        """
         total = self.values.sum() + self.rest * (self.rank - len(self.values))
-        a = _RIDGE * total / max(min(self.dof, n_features), 1)
+        a = share * total / max(min(self.dof, n_features), 1)
         return np.maximum(1 - (self.rest + a) / (self.values + a), 0)
 
     def removed(self, phi: NDArray, scores: NDArray) -> NDArray:

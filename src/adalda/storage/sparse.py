@@ -25,14 +25,19 @@ class SparseTile(Tile):
     def class_statistics(self, labels: NDArray, n_classes: int) -> ClassStatistics:
         sizes = np.bincount(labels[labels >= 0], minlength=n_classes)[:, None]
         means = np.zeros((n_classes, self.values.shape[1]))
-        for _ in range(2):  # The second round is about the means, so its squares do not cancel.
+        for _ in range(2):
             sums = np.zeros((*means.shape, 4))
             _class_sums(*self._entries, labels, means, sums)
             stored, gaps, deviations, squares = np.moveaxis(sums, 2, 0)
             zeros = sizes - stored - gaps
             with np.errstate(invalid="ignore", over="ignore"):
-                squares = (squares + zeros * means**2).sum(axis=0)
-                means = means + (deviations - zeros * means) / np.maximum(sizes - gaps, 1)
+                shifts = (deviations - zeros * means) / np.maximum(sizes - gaps, 1)
+                uncentered = (squares + zeros * means**2).sum(axis=0)
+                squares = uncentered - ((sizes - gaps) * shifts**2).sum(axis=0)
+                means = means + shifts
+            # If a large mean has cancelled digits, a second round about the means restores them.
+            if (squares >= 1e-4 * uncentered).all():
+                break
         return ClassStatistics(sizes - gaps, means, squares)
 
     def transposed_product(self, U: NDArray, center: NDArray) -> NDArray:

@@ -6,7 +6,7 @@ They differ in how much correlation they remove, and in how sparse they take the
     none                          x
     factors                       x                            x x                 x
     flattened                     x                            x x
-    ridge                    (all of d)
+    ridge, twice             (all of d)
 
 Forced features alone make one more. Every pass over X serves all folds at once.
 """
@@ -23,6 +23,7 @@ from adalda.moments.standardized import Standardized
 
 NONE, FACTORS, FLATTENED = range(3)
 _SHRINKAGE = {FACTORS: 0.8, FLATTENED: 0.3}
+_RIDGES = (0.01, 0.3)
 _POOL = 200
 _LEADERS = 20
 _BUNDLES = 4
@@ -43,8 +44,8 @@ class Candidates:
         The scores are for every row, centred on the fit's own training rows.
     dense : ndarray of shape (n_fits, 3, p)
     pools : ndarray of shape (n_fits, m)
-    sparse : ndarray of shape (n_fits, C - 4, m)
-        The primal parts: first the dense ones, then those on a pool. The ridge, last, has none.
+    sparse : ndarray of shape (n_fits, n_sparse, m)
+        The primal parts: first the dense ones, then those on a pool. The ridges, last, have none.
     """
 
     scores: NDArray
@@ -60,7 +61,7 @@ class Candidates:
             weights, self.dense, self.pools, self.sparse, strict=True
         ):
             own += stack[: len(dense)] @ dense
-            own[pool] += stack[len(dense) : -1] @ sparse
+            own[pool] += stack[len(dense) : -len(_RIDGES)] @ sparse
         return weights
 
 
@@ -111,8 +112,9 @@ class CandidateFitter:
             scores = [*dense_scores[f], *(sparse @ columns.T)]
             phis = [self.phis[f][view] for view in (NONE, FACTORS, FLATTENED, *views)]
             duals += [-spectrum.removed(phi, s) for phi, s in zip(phis, scores, strict=True)]
-            duals.append(C[f] - spectrum.removed(spectrum.ridge(Z.n_usable), GC[f]))
-            raw += [*scores, np.zeros(Z.n)]
+            ridges = [spectrum.ridge(share, Z.n_usable) for share in _RIDGES]
+            duals += [C[f] - spectrum.removed(phi, GC[f]) for phi in ridges]
+            raw += [*scores, *np.zeros((len(ridges), Z.n))]
             pooled.append(sparse)
 
         dual = np.array(duals).T
@@ -165,7 +167,7 @@ class CandidateFitter:
         are summed in a few bundles.
         """
         Z, none = self.Z, np.empty(0, int)
-        z = np.abs(d[:, [FACTORS, FLATTENED]]).max(axis=1) / errors[:, None]
+        z = np.maximum(np.abs(d[:, FACTORS]), np.abs(d[:, FLATTENED])) / errors[:, None]
         leaders = [best_features(own, Z.usable, none, min(_LEADERS, Z.n_usable)) for own in z]
         Z.X.select(np.unique(leaders))
         bundles = np.zeros((Z.n, len(z), _BUNDLES))
@@ -177,7 +179,7 @@ class CandidateFitter:
             norms = np.maximum(np.linalg.norm(residuals, axis=0), 1e-100)
             bundles[self.spectra[f].rows, f] = residuals / norms
         links = Z.directions(bundles.reshape(Z.n, -1)).reshape(len(z), _BUNDLES, -1)
-        merit = np.maximum(z, _LINK_WORTH * np.abs(links).max(axis=1) / sd[:, FACTORS])
+        merit = np.maximum(z, np.abs(links, out=links).max(axis=1) / sd[:, FACTORS] * _LINK_WORTH)
         size = min(_POOL + len(self.forced), Z.n_usable)
         return np.array([best_features(own, Z.usable, self.forced, size) for own in merit])
 

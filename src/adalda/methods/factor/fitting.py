@@ -15,7 +15,6 @@ from adalda.methods.panel import LEAST_NOISE, FactorForm, Panel, most_components
 from adalda.moments.spectrum import Spectrum
 from adalda.moments.standardized import Standardized
 
-_NEGLIGIBLE = 0.005
 _MOST_CLASSES_IN_PAIRS = 5
 
 
@@ -43,8 +42,12 @@ class Panels:
                     scores[rows] = running[:, np.minimum(np.arange(k), running.shape[1] - 1)]
             means, covariance = judge.moments(scores)
             distances += contrast @ means / np.sqrt(np.diag(covariance) + 1e-300)
-        too_short = np.flatnonzero(distances < distances[-1] - _NEGLIGIBLE * abs(distances[-1]))
-        return int(np.max(too_short, initial=-1)) + 2
+        whole = distances[-1] / len(judge.contrasts)
+        # Where errors are rare anyway, a few percent of the distance buy next to nothing.
+        negligible = np.interp(whole, [4, 6], [0.002, 0.02])
+        enough = distances >= distances[-1] - negligible * abs(distances[-1])
+        # A size counts only if it is no fluke: the sizes up to four times it must do as well.
+        return next(size for size in range(1, k + 1) if enough[size - 1 : 4 * size].all())
 
     def panel(self, size: int) -> Panel:
         held_out = np.empty((len(self.judge.labels), len(self.judge.contrasts)))
@@ -134,6 +137,16 @@ def independent_samples(labels: NDArray, groups: NDArray | None) -> NDArray:
     return np.bincount(labels if groups is None else np.unique([labels, groups], axis=1)[0])
 
 
+def vectors_held(n_samples: int, n_classes: int) -> int:
+    """Return about how many vectors of length p the fit holds at once."""
+    return (_n_folds(n_samples) + 1) * (15 + 6 * len(_contrasts(np.ones(n_classes))))
+
+
+def _n_folds(n_samples: int) -> int:
+    # With few samples, a fit on four fifths of them is a poor guide to the fit on all.
+    return int(np.clip(1000 // n_samples, 5, 10))
+
+
 def _cross_fitting(labels: NDArray, groups: NDArray | None) -> tuple[NDArray, list[NDArray]]:
     """Return the fit that scores each row, and each fit's training rows. The last has them all.
 
@@ -142,9 +155,7 @@ def _cross_fitting(labels: NDArray, groups: NDArray | None) -> tuple[NDArray, li
     rows = np.arange(len(labels))
     spare = rows[independent_samples(labels, groups)[labels] > 1]
     own_groups = None if groups is None else groups[spare]
-    # With few samples, a fit on four fifths of them is a poor guide to the fit on all.
-    n_folds = int(np.clip(1000 // len(labels), 5, 10))
-    folds = stratified_folds(labels[spare], n_folds, own_groups) if len(spare) else []
+    folds = stratified_folds(labels[spare], _n_folds(len(labels)), own_groups) if len(spare) else []
     fit_of_row = np.full(len(labels), len(folds))
     for fit, (_, test) in enumerate(folds):
         fit_of_row[spare[test]] = fit

@@ -37,13 +37,14 @@ class Judge:
         variances, (P, K) = np.diag(covariance), self.contrasts.shape
         gaps = np.einsum("pk,kp->p", self.contrasts, means)
         t = gaps / np.maximum(np.sqrt(variances) * self.errors, 1e-300)
-        if t.max() < np.sqrt(_CHANCE**2 + np.log(P)):
+        # Held-out scores vary more by chance than independent ones, and the stack picks the best.
+        belief = 1 - (_CHANCE**2 + np.log(P)) / max(t.max(), 1) ** 2
+        if belief <= 0:
             return np.zeros((K, P)), np.zeros(K)
         weights, offsets = coupled(self.contrasts, means, variances, 1 - 1 / np.maximum(t, 1) ** 2)
         weights, offsets = cooled(weights, offsets, means, np.bincount(self.labels))
         slope, shifts = self._recalibration(scores @ weights.T + offsets)
-        slope *= 1 - 1 / t.max() ** 2
-        return slope * weights, slope * offsets + shifts
+        return belief * slope * weights, belief * (slope * offsets + shifts)
 
     def _recalibration(self, scores: NDArray) -> tuple[float, NDArray]:
         """Fit a slope and a shift for each class by log loss, since scores are seldom normal."""

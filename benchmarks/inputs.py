@@ -1,0 +1,40 @@
+"""Simulated inputs of any size, and the public data sets under ADALDA_DATA."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+from scipy.signal import lfilter
+
+
+def autoregressive(n, p, classes=2, dtype=np.float64, seed=0):
+    """AR(0.5) features. Each class but the first has ten of them shifted by one."""
+    rng, X, y = np.random.default_rng(seed), np.empty((n, p), dtype), np.arange(n) % classes
+    for row, label in zip(X, y, strict=True):
+        row[:] = lfilter([0.75**0.5], [1, -0.5], rng.standard_normal(p))
+        row[max(10 * label - 10, 0) : 10 * label] += 1
+    return X, y
+
+
+def with_gaps(X, share, seed=0):
+    return np.where(np.random.default_rng(seed).random(X.shape) < share, np.nan, X)
+
+
+def sparse_counts(n, p, density, seed=0):
+    """Logged counts in CSR. In class 1, fifty features are present twice as often."""
+    rng, y, blocks = np.random.default_rng(seed), np.arange(n) % 2, []
+    for labels in np.array_split(y, -(-n // 1000)):
+        chance = rng.random((len(labels), p), np.float32)
+        chance[labels == 1, :50] /= 2
+        block = sparse.csr_matrix(chance < density, dtype=np.float64)
+        block.data = np.log1p(1 + rng.poisson(1, block.nnz))
+        blocks.append(block)
+    return sparse.vstack(blocks, format="csr"), y
+
+
+def public(name):
+    if "ADALDA_DATA" not in os.environ:
+        raise SystemExit("Set ADALDA_DATA to the folder of public data. See docs/data.md.")
+    data = np.load(Path(os.environ["ADALDA_DATA"]) / "data" / f"{name}.npz")
+    return data["X"].astype(float), np.unique(data["y"], return_inverse=True)[1]

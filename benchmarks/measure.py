@@ -1,0 +1,40 @@
+"""Time and memory of one call."""
+
+import time
+import tracemalloc
+
+import numpy as np
+
+
+def seconds(function, budget=1.0, warm_up=True):
+    """Return the median of as many calls as fit in the budget, and at least one."""
+    if warm_up:
+        function()
+    times = []
+    while sum(times) < budget and len(times) < 200:
+        start = time.perf_counter()
+        function()
+        times.append(time.perf_counter() - start)
+    return float(np.median(times))
+
+
+def peak_bytes(function):
+    """Return the most that NumPy and Python had allocated at once during the call."""
+    tracemalloc.start()
+    function()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def one_pass(X):
+    """The limit for any method: a one-thread column sum, accumulated in float64."""
+    return seconds(lambda: X.sum(axis=0, dtype=np.float64), 0.3)
+
+
+def geometric_mean(values):
+    return float(np.exp(np.mean(np.log(values))))
+
+
+def duration(t):
+    return f"{1e3 * t:.3g} ms" if t < 0.9995 else f"{t:.3g} s"

@@ -1,0 +1,96 @@
+"""Large data, for docs/scale.md.
+
+python -m benchmarks.scale [wide] [tall] [growth] [cluster]
+"""
+
+import sys
+import tempfile
+import warnings
+from functools import partial
+
+import dask.array as da
+import numpy as np
+import zarr
+from distributed import Client, LocalCluster
+
+from adalda import AdaLDA, FactorAdaLDA
+from benchmarks import peers
+from benchmarks.inputs import autoregressive, sparse_counts
+from benchmarks.measure import duration, one_pass, peak_bytes, seconds
+from benchmarks.pages import run_sections, write_table
+
+ESTIMATORS = AdaLDA, FactorAdaLDA
+
+
+def cost(estimator, X, y):
+    """Return the fitted model, its time, and its memory beyond X."""
+    model = estimator()
+    memory = peak_bytes(partial(model.fit, X, y))
+    return model, seconds(partial(model.fit, X, y), 3, warm_up=False), memory
+
+
+def wide():
+    X, y = autoregressive(300, 1_000_000, dtype=np.float32)
+    limit, rows = one_pass(X), []
+    tuning = seconds(partial(peers.lasso_cross_validation, X, y), warm_up=False)
+    for estimator in ESTIMATORS:
+        model, time, memory = cost(estimator, X, y)
+        figures = f"{time / limit:.1f}", f"{tuning / time:.0f}x", f"{memory / X.nbytes:.2f}"
+        rows.append([estimator.__name__, duration(time), model.n_passes_, *figures])
+    header = ["", "Time", "Readings of X", f"In column sums ({duration(limit)})"]
+    header += [f"Faster than adelie ({duration(tuning)})", "Extra memory / X"]
+    write_table("scale.md", "wide", header, rows)
+
+
+def tall():
+    X, y = sparse_counts(100_000, 20_000, 0.05)
+    peers.one_lasso_fit(X[:1000], y[:1000])
+    skglm, rows = seconds(partial(peers.one_lasso_fit, X, y), warm_up=False), []
+    for estimator in ESTIMATORS:
+        _, time, memory = cost(estimator, X, y)
+        size = X.data.nbytes + X.indices.nbytes
+        rows.append(
+            [estimator.__name__, duration(time), f"{skglm / time:.1f}x", f"{memory / size:.2f}"]
+        )
+    header = ["", "Time", f"Speed against one skglm fit ({duration(skglm)})", "Extra memory / X"]
+    write_table("scale.md", "tall", header, rows)
+
+
+def growth():
+    costs = []
+    for n, p in (2000, 40_000), (20_000, 40_000), (2000, 400_000):
+        X, y = autoregressive(n, p, dtype=np.float32)
+        costs.append([cost(estimator, X, y)[1:] for estimator in ESTIMATORS])
+        del X
+    rows = [
+        [estimator.__name__, f"{duration(base[0])}, {base[1] / 1e6:.0f} MB"]
+        + [f"{time:.1f}x, {memory:.1f}x" for time, memory in np.divide(larger, base)]
+        for estimator, base, *larger in zip(ESTIMATORS, *costs, strict=True)
+    ]
+    header = ["Time, extra memory", "2,000 x 40,000", "10x the samples", "10x the features"]
+    write_table("scale.md", "growth", header, rows)
+
+
+def cluster():
+    X, y = autoregressive(1000, 1_000_000, dtype=np.float32)
+    options = {"threads_per_worker": 1, "memory_limit": "500MB", "dashboard_address": None}
+    with tempfile.TemporaryDirectory() as folder:
+        store = zarr.create_array(folder, data=X, chunks=(1000, 5000), compressors=None)
+        expected = [estimator().fit(X, y).predict_proba(X[:100]) for estimator in ESTIMATORS]
+        rows = []
+        with LocalCluster(n_workers=2, host="127.0.0.1", **options) as workers, Client(workers):
+            for estimator, in_memory in zip(ESTIMATORS, expected, strict=True):
+                model = estimator()
+                time = seconds(partial(model.fit, da.from_zarr(store), y), warm_up=False)
+                difference = np.abs(model.predict_proba(X[:100]) - in_memory).max()
+                rows.append(
+                    [estimator.__name__, duration(time), model.n_passes_, f"{difference:.0e}"]
+                )
+    header = ["", "Time", "Readings of X", "Largest difference from the in-memory probabilities"]
+    write_table("scale.md", "cluster", header, rows)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    sections = wide, tall, growth, cluster
+    run_sections({section.__name__: section for section in sections}, sys.argv[1:])
