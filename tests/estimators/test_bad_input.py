@@ -92,7 +92,7 @@ def test_duplicate_columns_give_the_same_answer_each_time(kind, draw):
 @pytest.mark.parametrize(("able", "most"), [(AdaLDA, 0.7), (FactorAdaLDA, 0.6)])
 def test_noise_gives_no_confidence(able, most, shape):
     rng, y = np.random.default_rng(0), np.arange(shape[0]) % 2
-    models = [able().fit(rng.standard_normal(shape), y) for _ in range(6)]
+    models = [able().fit(rng.standard_normal(shape), y) for _ in range(20)]
     new = rng.standard_normal(shape)
     assert np.mean([model.predict_proba(new).max(axis=1) for model in models]) <= most
 
