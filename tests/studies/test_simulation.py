@@ -8,8 +8,8 @@ from sklearn.preprocessing import StandardScaler
 
 from adalda import ADAM, AdaLDA, simulate, theory
 from adalda.baselines import FisherRule
+from adalda.evaluation.workers import jobs_that_fit
 from adalda.studies import METHODS
-from adalda.studies.running import jobs_that_fit
 
 MODEL = theory.sparse_model(30, 3)
 

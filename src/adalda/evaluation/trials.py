@@ -6,19 +6,19 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, cpu_count, delayed
+from joblib import Parallel, delayed
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from adalda.evaluation.cohort import Cohort
 from adalda.evaluation.fitting import Fit
 from adalda.evaluation.schemes import CrossValidation, Split
-from adalda.prepare.matrix import is_lazy, is_sparse
+from adalda.evaluation.workers import jobs_that_fit
+from adalda.prepare.matrix import count_stored, is_lazy
 
 Progress = Callable[[int, int], object]
 """Called with the number of fits that are done, and the number in all."""
 
-_MOST_BYTES = 8 * 10**9
 _PANEL_SIZES = (
     1,
     2,
@@ -118,15 +118,10 @@ class Runner:
         return trials
 
     def _parallel(self) -> Parallel:
-        X, n_jobs = self.cohort.X, self.n_jobs
+        X = self.cohort.X
         if is_lazy(X):  # Each fit is spread over the workers already.
             return Parallel(1, backend="sequential", return_as="generator")
-        # A running fold holds a copy of its samples, and a prepared one.
-        fitting = _MOST_BYTES // (
-            2 * 8 * max(1, X.nnz if is_sparse(X) else X.shape[0] * X.shape[1])
-        )
-        if n_jobs == -1 and fitting < cpu_count():
-            n_jobs = max(1, fitting)
+        n_jobs = jobs_that_fit(self.n_jobs, count_stored(X))
         return Parallel(n_jobs, prefer="threads", return_as="generator")
 
     def count(self, n_fits: int) -> None:

@@ -24,6 +24,11 @@ def is_lazy(X: Any) -> bool:
     return not _is_frame(X) and hasattr(X, "map_blocks")
 
 
+def count_stored(X: Any) -> int:
+    """Return how many values X holds. A sparse matrix does not hold its zeros."""
+    return X.nnz if is_sparse(X) else X.shape[0] * X.shape[1]
+
+
 def as_matrix(X: Any) -> Any:
     """Return X in a form that `take` can index, copying only where it must."""
     if _is_anndata(X):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from adalda.prepare.matrix import is_sparse, map_parts, stored_values
+from adalda.prepare.matrix import count_stored, map_parts, stored_values
 
 _SAMPLE_SIZE = 200_000
 # A log-normal with a standard deviation of 0.8 has this ratio between its 99% and 90% points.
@@ -26,7 +26,7 @@ class Scale:
 
 def survey(X: Any) -> Scale:
     """Call values raw if none is negative and they are too large or too skewed to be logs."""
-    share = _SAMPLE_SIZE / max(1, X.nnz if is_sparse(X) else X.shape[0] * X.shape[1])
+    share = _SAMPLE_SIZE / max(1, count_stored(X))
     zeros, negatives, samples = zip(*map_parts(partial(_glance, share), X, False), strict=True)
     positive = np.concatenate(samples)
     if any(negatives) or not positive.size:

@@ -13,19 +13,12 @@ from adalda.evaluation.heldout import HeldOut
 from adalda.evaluation.plan import Plan
 from adalda.evaluation.schemes import Split
 from adalda.evaluation.trials import Trial
+from adalda.evaluation.workers import jobs_that_fit
 from adalda.prepare import Preparer
-from adalda.prepare.matrix import count_gaps, is_lazy, is_sparse
+from adalda.prepare.matrix import count_gaps, count_stored, is_lazy
 from adalda.studies.catalog import METHODS, Methods, resolve
 from adalda.studies.peers import MeanImputed
-from adalda.studies.running import (
-    Progress,
-    Row,
-    attempt,
-    gather,
-    jobs_that_fit,
-    timed,
-    warn_if_interrupted,
-)
+from adalda.studies.running import Progress, Row, attempt, gather, timed, warn_if_interrupted
 from adalda.workflow import Workflow
 
 COLUMNS = ["method", "repeat", "fold", "n_test", "error", "panel", "seconds", "failure"]
@@ -107,8 +100,7 @@ def compare(
         for k, split in enumerate(plan.splits)
     ]
     # Each fit on a Dask array is spread over the workers already.
-    n_values = cohort.X.nnz if is_sparse(cohort.X) else len(cohort) * cohort.X.shape[1]
-    n_jobs = 1 if is_lazy(cohort.X) else jobs_that_fit(n_jobs, n_values)
+    n_jobs = 1 if is_lazy(cohort.X) else jobs_that_fit(n_jobs, count_stored(cohort.X))
     rows = gather(_run_fold, tasks, n_jobs, progress)
     summary = _summarize(rows, list(estimators), plan)
     return Comparison(

@@ -13,15 +13,9 @@ from scipy.special import ndtri, stdtrit
 from sklearn.base import clone
 
 from adalda import theory
+from adalda.evaluation.workers import jobs_that_fit
 from adalda.studies.catalog import resolve
-from adalda.studies.running import (
-    Progress,
-    Row,
-    attempt,
-    gather,
-    jobs_that_fit,
-    warn_if_interrupted,
-)
+from adalda.studies.running import Progress, Row, attempt, gather, warn_if_interrupted
 from adalda.studies.simulation import check_size, measure
 from adalda.theory import GaussianModel, RandomGaps
 from adalda.theory.checks import check_between, check_count

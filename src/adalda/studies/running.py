@@ -7,11 +7,8 @@ from contextlib import contextmanager
 from typing import Any
 
 import pandas as pd
-from joblib import Parallel, cpu_count, delayed
+from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
-
-BYTES_PER_VALUE = 24  # The samples, and up to two working copies.
-_MOST_BYTES = 8 * 10**9
 
 Row = dict[str, Any]
 Progress = Callable[[Sequence[Row], int], object]
@@ -35,12 +32,6 @@ def timed(row: Row) -> Iterator[None]:
     start = time.perf_counter()
     yield
     row["seconds"] = time.perf_counter() - start
-
-
-def jobs_that_fit(n_jobs: int | None, n_values: int) -> int | None:
-    """Use fewer than all cores where each fit holds a matrix of so many values."""
-    room = max(_MOST_BYTES // (BYTES_PER_VALUE * max(n_values, 1)), 1)
-    return room if n_jobs == -1 and room < cpu_count() else n_jobs
 
 
 def gather(

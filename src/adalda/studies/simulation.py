@@ -11,18 +11,10 @@ import pandas as pd
 from sklearn.base import clone
 
 from adalda import theory
+from adalda.evaluation.workers import BYTES_PER_VALUE, jobs_that_fit
 from adalda.memory import require_memory
 from adalda.studies.catalog import Methods, resolve
-from adalda.studies.running import (
-    BYTES_PER_VALUE,
-    Progress,
-    Row,
-    attempt,
-    gather,
-    jobs_that_fit,
-    timed,
-    warn_if_interrupted,
-)
+from adalda.studies.running import Progress, Row, attempt, gather, timed, warn_if_interrupted
 from adalda.theory import Gaps, GaussianModel
 from adalda.theory.checks import check_count
 
