@@ -29,7 +29,7 @@ class Preparer:
     ----------
     log : "auto" or bool
         "auto" logs raw intensities and counts, and leaves logged or scaled values alone.
-        The logarithm is log2(1 + x) where zeros are measurements, and log2(x) otherwise.
+        The logarithm is log2(1 + x) for counts and where zeros are measurements, else log2(x).
     zero_is_missing : bool
         Whether a zero means "not detected".
     normalize : "median", "cpm" or sequence of names or positions, optional
@@ -163,7 +163,9 @@ class Preparer:
                 "Negative values have no logarithm. If the values are already logged or scaled, "
                 "leave the log transform off."
             )
-        return "log2(1 + x)" if scale.has_zeros and not self.zero_is_missing else "log2(x)"
+        # A count can be zero in a new sample, even if none was in training.
+        may_be_zero = scale.has_zeros or scale.is_counts
+        return "log2(1 + x)" if may_be_zero and not self.zero_is_missing else "log2(x)"
 
     def _find_reference(self, n_features: int) -> NDArray:
         if isinstance(self.normalize, str):

@@ -22,6 +22,7 @@ class Scale:
     has_zeros: bool
     has_negatives: bool
     is_raw: bool
+    is_counts: bool = False
 
 
 def survey(X: Any) -> Scale:
@@ -36,8 +37,8 @@ def survey(X: Any) -> Scale:
     large = high > 40 and top > 100 and high > 1.5 * low
     skewed = top > _LONG_TAIL * high and high > _LONG_TAIL * middle
     # Logarithms are not whole. Genotypes and scores are, but have no tail.
-    counts = (positive == np.round(positive)).all() and top >= 3 * middle
-    return Scale(any(zeros), False, is_raw=bool(large or skewed or counts))
+    counts = bool((positive == np.round(positive)).all() and top >= 3 * middle)
+    return Scale(any(zeros), False, is_raw=bool(large or skewed or counts), is_counts=counts)
 
 
 def _glance(share: float, part: Any) -> tuple[bool, bool, NDArray]:

@@ -192,6 +192,7 @@ class Model:
         if self.panel and empty.any():
             empty[empty] = self._is_blank(take(X, np.flatnonzero(empty).tolist()))
         measured = present & ~empty[:, None]
+        self._warn_of_zeros(raw[~empty])
         scores = self.rule.scores(values, measured)
         if not np.isfinite(scores).all():
             raise ValueError("A score overflows. The data or the model holds an absurd value.")
@@ -232,6 +233,17 @@ class Model:
                 f"model needs all {self.n_features:,} of the training data, in the same order."
             )
         return None
+
+    def _warn_of_zeros(self, raw: NDArray) -> None:
+        """Name the features in which a zero is lost, and not read as a low value."""
+        if self.preparation.log != "log2(x)" or self.preparation.zero_is_missing:
+            return
+        if (lost := (raw == 0).any(axis=0) & np.isnan(self.rule.undetected)).any():
+            warnings.warn(
+                "The training data had no zeros, and a zero has no logarithm. Those in "
+                f"{listing(np.array(self.panel.labels())[lost])} count as gaps, not as low values.",
+                stacklevel=4,
+            )
 
     def _is_blank(self, rows: Any) -> NDArray:
         cells = dense(rows) if is_sparse(rows) or is_lazy(rows) else np.asarray(rows)
