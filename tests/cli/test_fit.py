@@ -199,3 +199,20 @@ def test_a_confounded_batch_is_named_before_the_fit(options):
     result = fit(STUDY.assign(plate=[1] * 18 + [2] * 22), *options)
     assert result.err.count("confounded") == 1
     assert result.err.index("'plate' is confounded with the class") < result.err.index("a panel")
+
+
+def test_the_sign_of_a_weight_is_explained():
+    assert "A positive weight favours 'tumor'" in fit().err
+
+
+def test_a_column_of_categories_is_told_how_to_become_a_feature():
+    frame = STUDY.assign(smoker=["yes", "no"] * 20)
+    assert "code it as 0 and 1" in fit(frame, "--keep", "smoker").error
+
+
+def test_a_forgotten_or_swapped_sheet_is_named():
+    measurements(STUDY).T.to_csv("data.csv")
+    STUDY[["Class"]].assign(age=np.arange(40) % 7 + 30.5).to_csv("sheet.csv")
+    assert "--samples" in run_cli("fit", "data.csv", "--label", "Class").error
+    swapped = run_cli("fit", "sheet.csv", "--samples", "data.csv", "--label", "Class")
+    assert "swapped" in swapped.error

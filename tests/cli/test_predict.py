@@ -145,3 +145,35 @@ def test_batches_and_covariates(trained):
     assert "no column 'age'" in predict(NEW.assign(plate="01")).error
     pd.DataFrame({"plate": "01", "age": 40}, NEW.index[::-1]).to_csv("sheet.csv")
     assert_allclose(predict(NEW.T, "--samples", "sheet.csv").probabilities, first)
+
+
+def test_a_zero_count_is_low_even_if_training_had_none(trained):
+    counts = (measurements(STUDY) / 20).round() + 1
+    predict = trained(counts.assign(Class=STUDY["Class"]))
+    zero, one, gap = (
+        predict(counts.assign(TP53=value), "--call-outliers").probabilities[:, 1]
+        for value in (0, 1, np.nan)
+    )
+    assert (zero < one).all()
+    assert (zero < gap).all()
+
+
+def test_a_zero_that_has_no_logarithm_is_named(trained):
+    predict = trained()
+    assert "count as gaps" not in predict(NEW).err
+    assert "'TP53' count as gaps" in predict(NEW.assign(TP53=0)).err
+
+
+def test_a_list_of_values_without_a_header_is_refused(trained):
+    predict = trained()
+    assert "has no header" in predict(NEW.iloc[0][panel()], header=False).error
+
+
+def test_names_of_another_kind_are_shown(trained):
+    renamed = NEW.add_prefix("gene ").add_suffix(".12")
+    assert "'gene TP53.12'" in trained()(renamed, "--samples-in", "rows").error
+
+
+def test_swapped_arguments_are_put_right(trained):
+    trained()
+    assert "predict model.json study.csv" in run_cli("predict", "study.csv", "model.json").error

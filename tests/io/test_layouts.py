@@ -159,3 +159,20 @@ def test_annotations_and_a_list_of_features(write):
     assert study.table.descriptions == ("ACTB", "")
     assert study.n_features_read == 12
     assert "not in the table: 'z'" in study.summary()
+
+
+@pytest.mark.parametrize(
+    "quality", ["{}.Detection Pval", "{}.Avg_NBEADS", "[1] {}.raw.PG.NrOfPrecursorsIdentified"]
+)
+def test_columns_of_quality_are_no_samples(write, quality):
+    values = measurements(STUDY).T.rename_axis("ID_REF")
+    facts = {quality.format(name): 3 for name in values} | {"MAPINFO": 10**6, "PG.Qvalue": 0.01}
+    table = read_table(write(plain(values.assign(**facts))))
+    assert table.samples == tuple(STUDY.index)
+
+
+def test_spectronaut_genes_are_readable_names(write):
+    values = measurements(STUDY).T.rename_axis("PG.ProteinGroups")
+    genes = tuple(f"G{j}" for j in range(len(values)))
+    values.insert(0, "PG.Genes", genes)
+    assert read_table(write(plain(values)), samples_in="columns").descriptions == genes

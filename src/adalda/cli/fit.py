@@ -35,6 +35,8 @@ def run(args: argparse.Namespace) -> None:
     if args.panel:
         deliver(format_csv(header, rows), args.panel)
     if rows:
+        if len(model.classes) == 2:
+            note(f"A positive weight favours {str(model.classes[1])!r}.")
         print_table(header, rows)
     if args.report:
         evaluating.report_on_fit(args, study)

@@ -42,6 +42,11 @@ def run(args: argparse.Namespace) -> None:
     from adalda.io import format_csv
     from adalda.rule import load
 
+    if str(args.data).endswith(".json") and not str(args.model).endswith(".json"):
+        raise ValueError(
+            f"{args.model} is not a model file. The model comes first: "
+            f"adalda predict {args.data} {args.model}"
+        )
     model = load(args.model)
     table = reading.read_table(args, model=model)
     result = model.assess(

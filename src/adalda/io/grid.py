@@ -86,6 +86,11 @@ class Grid:
             return
         i, j = map(int, np.unravel_index(wrong.argmax(), wrong.shape))
         cell = self.text([i], [j])[0, 0]
+        if self.is_word[i, j] and self.is_text[j] and self.header[j]:
+            raise ValueError(
+                f"{self.place(i, j)}: {cell[:60]!r} is not a number, nor are most values of "
+                f"{self.header[j]!r}. To use a category as a feature, code it as 0 and 1."
+            )
         others = f" In all, {wrong.sum():,} cells are wrong." if wrong.sum() > 1 else ""
         if not self.is_word[i, j]:
             problem = "is infinite, or too large for a measurement. Correct it"

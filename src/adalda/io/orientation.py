@@ -60,6 +60,11 @@ def turned(grid: Grid, layout: Layout, sheet: Sheet | None) -> tuple[Grid, NDArr
     sides = dict(zip(positions, grid.columns(positions), strict=True))
     listed = {*layout.keep, *(sheet.ids if sheet else ())}
     key = _name_column(grid, sides, layout, listed)
+    if key is not None and grid.header[key] in (layout.expected or ()):
+        raise ValueError(
+            f"{grid.source} has no header: it starts with the feature {grid.header[key]!r}. "
+            "Add a first line that names the samples."
+        )
     names = np.array([f"x{i}" for i in range(grid.n_rows)], object) if key is None else sides[key]
     facts = _describes_features(grid, key, listed)
     for j in positions:  # The name of a row of labels may stand in another column.

@@ -172,7 +172,12 @@ def _label_column(table: Table, label: str | None) -> str:
         table.column(label)
     # A label of numbers that is misspelt has passed for a feature.
     names += table.features[:20] + table.features[20:][-20:]
-    return names[locate([label], names, "column")[0]]
+    try:
+        return names[locate([label], names, "column")[0]]
+    except ValueError as error:
+        if any(len(set(cells)) < len(cells) for cells in table.columns.values()):
+            raise
+        raise ValueError(f"{error} If the classes are in a sheet, give --samples.") from None
 
 
 def _restricted(table: Table, features: Sequence[str]) -> Table:

@@ -158,10 +158,13 @@ class Sheet:
         ids = self.columns[next(iter(self.columns)) if key is None else key]
         unused = np.delete(ids, rows[rows >= 0])
         lost = [name for name, row in zip(table.samples, rows, strict=True) if row < 0]
+        advice = "Correct them, or give --id or --samples-in."
+        if not set(table.samples).isdisjoint(self.columns):
+            advice = "Are the files swapped? The measurements come first, and then --samples SHEET."
         return (
             f"The sample IDs do not match: {_count(rows)} in common. {table.source} has "
             f"{listing(lost, 4)}, and {self.source} has {listing(unused, 4)}. "
-            "Correct them, or give --id or --samples-in."
+            f"{advice}"
         )
 
 

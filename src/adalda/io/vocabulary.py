@@ -46,9 +46,15 @@ FEATURE_FACTS = Vocabulary(
     r"chr|chrom|chromosome|start|end|stop|pos|position|(effective )?length|gc( content)?",
     r"(row |average )?(m ?z|mass|rt|retention time)( ?(med|min|max))?|npeaks|charge",
     r"n (proteotypic )?sequences|[pq] ?val(ue)?|padj|fdr|log2? ?(fc|fold ?change)|base ?mean",
+    r"map ?info|(pg )?(molecular ?weight|coverage)",
+    # Illumina and Spectronaut put a column of quality beside each sample's measurements.
+    r"(.+ )?(detection ?p ?val(ue)?|(avg )?nbeads( [ab])?)( \d+)?",
+    r"(.+ )?pg (nr ?of\w+( .+)?|is ?(single ?hit|identified)|[pq]value( .+)?|cscore( .+)?)",
 )
 READABLE_NAMES = (
-    Vocabulary(r"(gene|hgnc|mgi) ?symbols?|symbol|genes|(external )?gene ?names?|feature name"),
+    Vocabulary(
+        r"(gene|hgnc|mgi) ?symbols?|symbol|(pg )?genes|(external )?gene ?names?|feature name"
+    ),
     Vocabulary(r"(metabolite|compound|protein|chemical|biochemical|lipid|gene)( ?names?)?|label"),
     Vocabulary(r"name|description|(gene )?title|annotation|taxonomy"),
 )

@@ -46,7 +46,10 @@ class Features:
                 f"that the {role} reads: {listing(absent, 10)}."
             )
             if len(absent) > most_absent * len(self):
-                raise ValueError(f"{lack} Add them, under the names that they had in training.")
+                raise ValueError(
+                    f"{lack} Add them, under the names that they had in training. "
+                    f"The data has names such as {listing((names or ())[:3])}."
+                )
             warnings.warn(f"{lack} They count as gaps.", stacklevel=4)
         return found
 
