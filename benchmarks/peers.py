@@ -69,7 +69,7 @@ CLASSIFIERS = {
     "lasso": lambda: ElasticNetCV(1.0),
     "elastic net": lambda: ElasticNetCV(0.5),
     "centroids": shrunken_centroids,
-    "ridge": lambda: LogisticRegressionCV(np.geomspace(1e-4, 1, 5), scoring="neg_log_loss"),
+    "ridge": lambda: LogisticRegressionCV(Cs=np.geomspace(1e-4, 1, 5), scoring="neg_log_loss"),
     "shrinkage LDA": RegularizedLDA,
 }
 

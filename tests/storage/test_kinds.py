@@ -125,6 +125,14 @@ def test_narrow_types_give_the_float64_answer(estimator, dtype, wrap):
     )
 
 
+def test_transform_keeps_the_kind_of_storage():
+    X, y = counts(2)
+    model = AdaLDA().fit(X, y)
+    np.testing.assert_array_equal(model.transform(da.from_array(X)).compute(), X[:, model.support_])
+    cells = anndata.AnnData(X)
+    np.testing.assert_array_equal(model.fit(cells, y).transform(cells).X, X[:, model.support_])
+
+
 def test_the_callers_sparse_matrix_is_left_as_it_was():
     X, y = counts(2)
     given = scrambled(X)

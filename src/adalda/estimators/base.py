@@ -11,7 +11,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from adalda.estimators.validation import class_priors, encode_labels
+from adalda.estimators.validation import as_numbers, class_priors, encode_labels
 from adalda.memory import require_memory
 from adalda.moments import Moments, sample_moments
 from adalda.moments.sample import UnboundedValues
@@ -44,6 +44,13 @@ class LinearClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
     def decision_function(self, X: Any) -> NDArray:
         """Return class scores. For two classes, the log-odds of the second."""
         return self._model().decision_function(self._validated(X, reset=False))
+
+    def transform(self, X: Any) -> Any:
+        """Return the selected columns. AnnData and data on disk are sliced, not loaded."""
+        if hasattr(X, "var_names") or is_out_of_core(X):
+            self._validated(X, reset=False)
+            return X[:, self.get_support(indices=True)]
+        return super().transform(X)
 
     def save(self, path: str | os.PathLike) -> None:
         """Write the model as JSON, for `adalda.load` or `adalda predict`."""
@@ -119,28 +126,17 @@ class LinearClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
             )
 
     def _validated(self, X: Any, reset: bool) -> Any:
-        if hasattr(X, "var_names"):  # AnnData, whose `var` has a row for each feature
-            validate_data(self, X.var.iloc[:, :0].T, reset=reset, skip_check_array=True)
-            X = X.X
-            if is_out_of_core(X):
-                return X
-            with warnings.catch_warnings(action="ignore"):
-                return self._checked_array(X, reset=False, finite=not reset)
-        if is_out_of_core(X):
-            return validate_data(self, X, reset=reset, skip_check_array=True)
-        # In fitting, the moments reveal bad values, which spares a pass over X.
-        return self._checked_array(X, reset, finite=not reset)
-
-    def _checked_array(self, X: Any, reset: bool, finite: bool) -> Any:
-        if np.ma.isMaskedArray(X):
-            X = np.ma.filled(X.astype(float), np.nan)
-        allowed = "allow-nan" if finite else False
-        X = validate_data(
-            self, X, reset=reset, accept_sparse=["csr", "csc"], ensure_all_finite=allowed
-        )
-        if finite and not self._takes_gaps and np.isnan(X.sum()):
-            raise self._gaps_refused()
-        return X
+        is_anndata = hasattr(X, "var_names")
+        if named := is_anndata or hasattr(X, "columns"):
+            header = X.var.iloc[:, :0].T if is_anndata else X
+            validate_data(self, header, reset=reset, skip_check_array=True)
+        X = X.X if is_anndata else X
+        if not is_out_of_core(X):
+            # In fitting, the moments reveal bad values, which spares a pass over X.
+            X = as_numbers(X, self, finite=not reset)
+            if not reset and not self._takes_gaps and np.isnan(X.sum()):
+                raise self._gaps_refused()
+        return X if named else validate_data(self, X, reset=reset, skip_check_array=True)
 
     def _gaps_refused(self) -> ValueError:
         return ValueError(

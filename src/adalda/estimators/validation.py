@@ -7,11 +7,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import column_or_1d
+from sklearn.utils.validation import check_array, column_or_1d
 
 from adalda.names import counted, listing
 
 MOST_CLASSES = 200
+_FLOATS = {np.dtype(np.float32), np.dtype(np.float64)}
+
+
+def as_numbers(X: Any, estimator: Any, finite: bool) -> Any:
+    """Return X as an array or a sparse matrix, with no copy if it is one already."""
+    if np.ma.isMaskedArray(X):
+        X = np.ma.filled(X.astype(float), np.nan)
+    elif hasattr(X, "iloc") and X.ndim == 2 and set(X.dtypes.to_numpy()) <= _FLOATS:
+        X = X.to_numpy()  # scikit-learn would take longer over the columns than a fit does.
+    options = {"accept_sparse": ["csr", "csc"], "ensure_all_finite": finite and "allow-nan"}
+    return check_array(X, estimator=estimator, input_name="X", **options)
 
 
 def encode_labels(y: Any, n_samples: int, who: str) -> tuple[NDArray, NDArray]:

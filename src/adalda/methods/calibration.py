@@ -15,38 +15,30 @@ from adalda.methods.programs import Direction
 from adalda.moments import Moments
 
 _LEAST_VARIANCE = 0.01
+# Many classes can bring thousands of features. Gaps among those are scored as if independent.
+_LARGEST_COVARIANCE = 1500
 
 
 def calibrated(moments: Moments, directions: list[Direction]) -> Panel:
     used = [d.solution.features[d.solution.optimum() != 0] for d in directions]
     features = np.unique(np.concatenate(used))
-    counts, n, alpha = moments.counts[:, features], moments.sizes.sum(), moments.shrinkage
+    counts, K = moments.counts[:, features], len(moments.sizes)
     center = (counts * moments.means[:, features]).sum(axis=0) / counts.sum(axis=0)
     means = (moments.means[:, features] - center) / moments.scale[features] * (counts > 0)
-    shrunk, R = moments.correlation.block(features), moments.unshrunk.block(features)
+    small = len(features) <= _LARGEST_COVARIANCE
+    covariance = moments.correlation.block(features) if small else None
 
-    B = np.zeros((len(directions), len(features)))
-    optimism = np.zeros((len(means), len(directions)))
-    inflation = np.ones(len(directions))
+    B, contrasts = np.zeros((len(directions), len(features))), np.zeros((len(directions), K))
+    score_means, variances = np.empty((K, len(directions))), np.empty(len(directions))
     for row, (direction, own) in enumerate(zip(directions, used, strict=True)):
-        at, beta = np.searchsorted(features, own), direction.solution.beta
-        B[row, at] = beta[beta != 0]
-        df, leverage = _degrees_of_freedom(shrunk[at][:, at], R[at][:, at], alpha, n)
-        inflation[row] = 1 / (1 - leverage)
-        # The chosen features' variances are too small by luck, most of all those at the bound.
-        # One standard error more keeps noise from passing as signal half of the time.
-        luck = (1 + min(direction.tolerance, 2) ** 2 / 4) * (1 + 1 / np.sqrt(max(df.sum(), 1)))
-        for k, sign in zip(direction.pair, (-1, 1), strict=True):
-            shift = df @ (1 / np.maximum(counts[k, at] - 1, 1))
-            optimism[k, row] = sign * shift * inflation[row] * luck
+        beta = direction.solution.beta[direction.solution.beta != 0]
+        B[row, np.searchsorted(features, own)], contrasts[row, direction.pair] = beta, (-1, 1)
+        optimism, variances[row] = _leaving_one_out(moments, own, beta, direction.tolerance)
+        score_means[:, row] = means @ B[row] - contrasts[row] * optimism
 
-    score_means = means @ B.T - optimism
-    # Under pairwise moments a score can seem to have no variance, or less than none.
-    variances = np.maximum(np.abs((B @ R * B).sum(axis=1)), _LEAST_VARIANCE * (B**2).sum(axis=1))
-    contrasts = np.array([np.diff(np.eye(len(means))[list(d.pair)], axis=0)[0] for d in directions])
-    weights, offsets = coupled(contrasts, score_means, variances * inflation**2, np.ones(len(B)))
+    weights, offsets = coupled(contrasts, score_means, variances, np.ones(len(B)))
     weights, offsets = cooled(weights, offsets, score_means, moments.sizes)
-    return Panel(features, center, moments.scale[features], weights @ B, offsets, shrunk)
+    return Panel(features, center, moments.scale[features], weights @ B, offsets, covariance)
 
 
 def fisher(means: NDArray, covariance: NDArray, sizes: NDArray) -> tuple[NDArray, NDArray]:
@@ -61,7 +53,19 @@ def fisher(means: NDArray, covariance: NDArray, sizes: NDArray) -> tuple[NDArray
     return cooled(weights, -((means + center) * weights).sum(axis=1) / 2, means, sizes)
 
 
-def _degrees_of_freedom(H: NDArray, R: NDArray, alpha: float, n: float) -> tuple[NDArray, float]:
-    """Return the diagonal of H^-1 R, where H is R shrunk by alpha, and the mean leverage."""
-    df = np.clip((np.linalg.inv(H) * R).sum(axis=1), 0, 1) if alpha else np.ones(len(H))
-    return df, min((1 - alpha) * df.sum() / n, 1 - 1 / n)
+def _leaving_one_out(
+    moments: Moments, features: NDArray, beta: NDArray, tolerance: float
+) -> tuple[NDArray, float]:
+    """Return how far training flatters each class's mean score, and a held-out score's variance."""
+    R, alpha, n = moments.unshrunk.block(features), moments.shrinkage, moments.sizes.sum()
+    df = np.ones(len(R))
+    if alpha:
+        df = np.clip((np.linalg.inv(moments.correlation.block(features)) * R).sum(axis=1), 0, 1)
+    inflation = 1 / max(1 - (1 - alpha) * df.sum() / n, 1 / n)
+    # The chosen features' variances are too small by luck, most of all those at the bound.
+    # One standard error more keeps noise from passing as signal half of the time.
+    luck = (1 + min(tolerance, 2) ** 2 / 4) * (1 + 1 / np.sqrt(max(df.sum(), 1)))
+    optimism = 1 / np.maximum(moments.counts[:, features] - 1, 1) @ df * inflation * luck
+    # Under pairwise moments a score can seem to have no variance, or less than none.
+    variance = max(abs(beta @ R @ beta), _LEAST_VARIANCE * beta @ beta)
+    return optimism, variance * inflation**2

@@ -30,7 +30,7 @@ class Pooled:
         known, block = self._last_block
         at = np.searchsorted(known, features, sorter=(order := np.argsort(known)))
         if (at < len(known)).all() and np.array_equal(known[order[at]], features):
-            return block.take(order[at], 0).take(order[at], 1)
+            return block[order[at, None], order[at]]
         block = self._cross_products(features)
         block.flat[:: len(features) + 1] += self._lift[features]
         self._last_block = features, block
