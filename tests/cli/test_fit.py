@@ -216,3 +216,10 @@ def test_a_forgotten_or_swapped_sheet_is_named():
     assert "--samples" in run_cli("fit", "data.csv", "--label", "Class").error
     swapped = run_cli("fit", "sheet.csv", "--samples", "data.csv", "--label", "Class")
     assert "swapped" in swapped.error
+
+
+def test_counts_that_are_not_normalised_get_advice():
+    counts = measurements(STUDY).round().assign(Class=STUDY["Class"])
+    assert "--normalize cpm" in fit(counts).err
+    assert "--normalize cpm" not in fit(counts, "--normalize", "cpm").err
+    assert "--normalize cpm" not in fit(STUDY).err

@@ -177,3 +177,8 @@ def test_names_of_another_kind_are_shown(trained):
 def test_swapped_arguments_are_put_right(trained):
     trained()
     assert "predict model.json study.csv" in run_cli("predict", "study.csv", "model.json").error
+
+
+def test_a_covariate_that_is_not_given_is_asked_for(trained):
+    predict = trained(STUDY.assign(Batch=["a", "b"] * 30), "--batch", "Batch")
+    assert "adjusts for 'Batch'" in predict(NEW).error

@@ -65,6 +65,9 @@ def _describe(workflow: "Workflow", study: "Study") -> None:
 
     estimator, preparer = workflow.estimator_, workflow.preparer_
     note(f"Values: {preparer.describe()}.")
+    steps = preparer.preparation_
+    if preparer.scale_.is_counts and not (steps.normalization or steps.zero_is_missing):
+        note("If these are read counts, add --normalize cpm, or the panel may measure depth.")
     if ignored := [study.features[j] for j in estimator.ignored_features_]:
         features = counted(len(ignored), "feature")
         note(f"Ignored {features}, being constant, or empty in a class: {listing(ignored)}.")

@@ -72,9 +72,17 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _covariates(model: "Model", table: "Table") -> dict:
+    from adalda.names import listing
+
     terms = model.preparation.adjustment.terms if model.preparation.adjustment else ()
     categorical = {term.covariate for term in terms if term.level is not None}
-    return table.covariates(model.preparation.covariates, categorical)
+    try:
+        return table.covariates(model.preparation.covariates, categorical)
+    except ValueError as error:
+        raise ValueError(
+            f"The model adjusts for {listing(model.preparation.covariates)}, which each sample "
+            f"needs in the table or in a --samples sheet. {error}"
+        ) from error
 
 
 def _flags(model: "Model", result: "Assessment", min_confidence: float) -> list[str]:
