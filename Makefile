@@ -22,7 +22,7 @@ theory: .venv/installed
 benchmarks:
 	$(PYTHON) -m venv .venv-benchmarks
 	.venv-benchmarks/bin/pip install --quiet --editable ".[benchmarks]"
-	for part in speed accuracy scale survey; do .venv-benchmarks/bin/python -m benchmarks.$$part || exit; done
+	for part in speed accuracy scale survey interval_coverage; do .venv-benchmarks/bin/python -m benchmarks.$$part || exit; done
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

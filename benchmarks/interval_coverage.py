@@ -1,9 +1,8 @@
 """How often the 95% intervals of `evaluate` cover the fitted model's exact error and AUC.
 
-python benchmarks/interval_coverage.py [RUNS]
+python -m benchmarks.interval_coverage
 """
 
-import sys
 import warnings
 
 import numpy as np
@@ -11,6 +10,7 @@ from scipy.special import ndtr
 
 from adalda import FactorAdaLDA, evaluate
 from adalda.theory import risk, sparse_model
+from benchmarks.pages import write_table
 
 # Samples, the distance between the classes, the covariance, and the share of the second class.
 CASES = [
@@ -21,7 +21,7 @@ CASES = [
     (100, 3.0, "autoregressive", 0.2),
     (200, 3.0, "blocks", 0.5),
 ]
-FEATURES = 500
+FEATURES, RUNS = 500, 60
 
 
 def run(n, distance, covariance, prior, seed):
@@ -44,16 +44,16 @@ def run(n, distance, covariance, prior, seed):
     )
 
 
-def main(runs):
+def main():
     warnings.simplefilter("ignore", UserWarning)
     columns = ["n", "Δ", "Covariance", "Prior", "Error covered", "AUC covered", "Width"]
     columns += ["True error", "Estimate", "Beats chance"]
-    print("|", " | ".join(columns), "|\n" + "| --- " * len(columns) + "|")
+    rows = []
     for case in CASES:
-        means = np.mean([run(*case, seed) for seed in range(runs)], axis=0)
-        cells = [*map(str, case), *(f"{mean:.0%}" for mean in means)]
-        print("|", " | ".join(cells), "|", flush=True)
+        means = np.mean([run(*case, seed) for seed in range(RUNS)], axis=0)
+        rows.append([*case, *(f"{mean:.0%}" for mean in means)])
+    write_table("evaluation.md", "coverage", columns, rows)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 100)
+    main()

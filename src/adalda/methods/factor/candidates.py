@@ -41,7 +41,9 @@ class Candidates:
     Attributes
     ----------
     scores, dual : ndarray of shape (n_fits, n, C)
-        The scores are for every row, centred on the fit's own training rows.
+        The scores are for every row, with mean 0 and variance 1 on the fit's own training rows.
+    units : ndarray of shape (n_fits, C)
+        What the weights have to be multiplied by to give those scores.
     dense : ndarray of shape (n_fits, 3, p)
     pools : ndarray of shape (n_fits, m)
     sparse : ndarray of shape (n_fits, n_sparse, m)
@@ -49,6 +51,7 @@ class Candidates:
     """
 
     scores: NDArray
+    units: NDArray
     dual: NDArray
     dense: NDArray
     pools: NDArray
@@ -56,12 +59,11 @@ class Candidates:
 
     def combined(self, Z: Standardized, stack: NDArray) -> NDArray:
         """Return each fit's weighted sum of the candidates, of shape (n_fits, p)."""
-        weights = Z.directions((self.dual @ stack).T)
-        for own, dense, pool, sparse in zip(
-            weights, self.dense, self.pools, self.sparse, strict=True
-        ):
-            own += stack[: len(dense)] @ dense
-            own[pool] += stack[len(dense) : -len(_RIDGES)] @ sparse
+        shares, n_dense = self.units * stack, self.dense.shape[1]
+        weights = Z.directions(np.einsum("fnc,fc->nf", self.dual, shares))
+        for f, (own, share) in enumerate(zip(weights, shares, strict=True)):
+            own += share[:n_dense] @ self.dense[f]
+            own[self.pools[f]] += share[n_dense : -len(_RIDGES)] @ self.sparse[f]
         return weights
 
 
@@ -79,7 +81,7 @@ class CandidateFitter:
         self.Z, self.labels, self.spectra, self.forced = Z, labels, spectra, forced
         self.phis = [[np.zeros(0), s.projecting(n_factors), s.flattening()] for s in spectra]
         self.log_p = np.log(max(Z.n_usable, 2))
-        self.variances = self._residual_variances()
+        self.squares = self._residual_squares()
 
     def fit(self, contrast: NDArray) -> Candidates:
         """Fit the rules for d = contrast @ class means."""
@@ -122,10 +124,15 @@ class CandidateFitter:
         total, dual = (a.reshape(Z.n, len(fits), -1).swapaxes(0, 1) for a in (total, dual))
         for f, spectrum in enumerate(self.spectra):
             total[f] -= total[f, spectrum.rows].mean(axis=0)
-        return Candidates(total, dual, dense, pools, np.array(pooled))
+        # One fold's rule may be far larger than the others', and would then speak for them all.
+        sizes = np.array(
+            [own[s.rows].std(axis=0) for own, s in zip(total, self.spectra, strict=True)]
+        )
+        units = np.divide(1, sizes, out=np.zeros_like(sizes), where=sizes > 1e-100)
+        return Candidates(total * units[:, None], units, dual, dense, pools, np.array(pooled))
 
-    def _residual_variances(self) -> NDArray:
-        """Return each feature's within-class variance after each adjustment, on all rows."""
+    def _residual_squares(self) -> NDArray:
+        """Return each feature's within-class sum of squares after each adjustment, on all rows."""
         Z, spectrum, phis = self.Z, self.spectra[-1], self.phis[-1]
         rank, K = max(map(len, phis)), spectrum.averaging.shape[1]
         basis = np.c_[spectrum.averaging * np.sqrt(np.bincount(self.labels)), spectrum.U[:, :rank]]
@@ -134,22 +141,23 @@ class CandidateFitter:
         for start in range(0, K + rank, step):
             loadings = Z.directions(basis[:, start : start + step])
             squares -= lost[:, start : start + step] @ np.square(loadings, out=loadings)
-        dof = np.array([[spectrum.residual_dof(phi, Z.n_usable)] for phi in phis])
-        typical = np.median(squares[:, Z.usable], axis=1, keepdims=True) / dof
-        moderated = (np.maximum(squares, 0) + _PRIOR_DOF * typical) / (dof + _PRIOR_DOF)
-        return np.maximum(moderated, 1e-4)
+        return np.maximum(squares, 0)
 
     def _fold_deviations(self, d: NDArray, errors: NDArray) -> NDArray:
         """Return each fit's residual standard deviations, with no trace of held-out labels.
 
-        The total variance is blind to labels. So the contrast's part of it on all rows is put
-        back, and the fold's own part is taken out.
+        The total sum of squares is blind to labels. So the contrast's part of it on all rows is
+        put back, and the fold's own part is taken out.
         """
-        variances = np.square(d)
-        variances /= -(errors[-1] ** 2) * max(self.spectra[-1].dof, 1)
-        variances += self.variances - variances[-1]
-        np.clip(variances, self.variances / 2, self.variances * 2, out=variances)
-        return np.sqrt(variances, out=variances)
+        Z, sd = self.Z, np.empty_like(d)
+        total = self.squares + np.square(d[-1] / errors[-1])
+        dof = np.array([[self.spectra[-1].residual_dof(x, Z.n_usable)] for x in self.phis[-1]])
+        sample = np.flatnonzero(Z.usable)[:: 1 + Z.n_usable // 2000]
+        prior = _PRIOR_DOF * np.median(total[:, sample], axis=1, keepdims=True) / (dof + 1)
+        for f, error in enumerate(errors):
+            within = np.maximum(total - np.square(d[f] / error), 0)
+            sd[f] = np.sqrt(np.maximum((within + prior) / (dof + _PRIOR_DOF), 1e-4))
+        return sd
 
     def _z_scores(self, f: int, view: int, d: NDArray, contrast: NDArray) -> NDArray:
         """Return |d| on the scale of a standard normal, where d = contrast'Z / sd."""

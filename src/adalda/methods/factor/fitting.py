@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adalda.folds import stratified_folds
-from adalda.methods.factor.candidates import FACTORS, FLATTENED, CandidateFitter
+from adalda.methods.factor.candidates import FACTORS, FLATTENED, NONE, CandidateFitter
 from adalda.methods.factor.distillation import Ranking, rankings
 from adalda.methods.factor.judging import Judge
 from adalda.methods.factor.stacking import stacking_weights
@@ -126,10 +126,10 @@ def stacked(
     stack = stacking_weights(held_out, judge)
     weights = np.stack([c.combined(Z, w) for c, w in zip(candidates, stack, strict=True)], axis=1)
     phis = [np.r_[own[FACTORS], own[FLATTENED][len(own[FACTORS]) :]] for own in fitter.phis]
+    # What the components leave of each feature. Adding what the classes explain hides the labels.
+    unique = (fitter.squares[FLATTENED] + Z.squares - fitter.squares[NONE]) / Z.n + LEAST_NOISE
     scores = np.einsum("pnc,pc->np", held_out, stack)
-    return Stack(
-        Z, judge, fit_of_row, spectra, phis, fitter.variances[FLATTENED], n_factors, weights, scores
-    )
+    return Stack(Z, judge, fit_of_row, spectra, phis, unique, n_factors, weights, scores)
 
 
 def independent_samples(labels: NDArray, groups: NDArray | None) -> NDArray:
