@@ -6,7 +6,7 @@ import tracemalloc
 import numpy as np
 
 
-def seconds(function, budget=1.0, warm_up=True):
+def seconds(function, budget=0.6, warm_up=True):
     """Return the median of as many calls as fit in the budget, and at least one."""
     if warm_up:
         function()

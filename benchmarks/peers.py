@@ -16,16 +16,21 @@ from sklearn.preprocessing import StandardScaler
 from adalda.baselines import RegularizedLDA
 
 
+def plainly_standardized(X):
+    return (X - X.mean(axis=0)) / X.std(axis=0)
+
+
 def standardized(X):
+    """The same, tuned: one copy, in the order that the solvers read."""
     Z = np.array(X, order="F")
     Z -= Z.mean(axis=0)
     Z /= np.maximum(np.sqrt(np.einsum("ij,ij->j", Z, Z) / len(Z)), 1e-30)
     return Z
 
 
-def one_lasso_fit(X, y):
+def one_lasso_fit(X, y, standardize=standardized):
     """skglm at a fifth of the largest penalty. A sparse X is neither centred nor scaled."""
-    Z = X if sparse.issparse(X) else standardized(X)
+    Z = X if sparse.issparse(X) else standardize(X)
     largest = np.abs(Z.T @ (y - y.mean())).max() / len(y)
     return SparseLogisticRegression(alpha=0.2 * largest).fit(Z, y)
 

@@ -31,18 +31,29 @@ def fits():
             gappy = np.asarray(with_gaps(X, 0.2), order=order)
             ours = seconds(partial(AdaLDA().fit, X, y))
             skglm = seconds(partial(peers.one_lasso_fit, X, y))
+            plain = seconds(partial(peers.one_lasso_fit, X, y, peers.plainly_standardized))
             adam = seconds(partial(ADAM().fit, gappy, y))
             factor = seconds(partial(FactorAdaLDA().fit, X, y))
-            ratios.append([skglm / ours, tuning / ours, adam / ours, tuning / factor])
-            times = map(duration, (skglm, tuning, adam, factor))
+            ratios.append([plain / ours, skglm / ours, tuning / ours, adam / ours, tuning / factor])
+            times = map(duration, (plain, skglm, tuning, adam, factor))
             rows.append([name, order, duration(ours), f"{ours / one_pass(X):.1f}", *times])
-    header = ["Case", "Order", "AdaLDA", "in passes", "skglm, one fit", "adelie, 5-fold"]
+    header = [
+        "Case",
+        "Order",
+        "AdaLDA",
+        "in passes",
+        "skglm, plain",
+        "skglm, tuned",
+        "adelie, 5-fold",
+    ]
     write_table("benchmarks.md", "fits", [*header, "ADAM, 20% gaps", "FactorAdaLDA"], rows)
 
-    skglm, tuning, adam, factor = map(geometric_mean, np.transpose(ratios))
-    worst = min(ratio[0] for ratio in ratios)
+    plain, skglm, tuning, adam, factor = map(geometric_mean, np.transpose(ratios))
+    worst_plain, worst = np.min(ratios, axis=0)[:2]
     summary = [
-        ("AdaLDA is faster than one skglm fit by", skglm, "at least 2", skglm >= 2),
+        ("AdaLDA is faster than one plain skglm fit by", plain, "at least 2", plain >= 2),
+        ("The same, in the worst case", worst_plain, "at least 1", worst_plain >= 1),
+        ("AdaLDA is faster than one tuned skglm fit by", skglm, "at least 2", skglm >= 2),
         ("The same, in the worst case", worst, "at least 1", worst >= 1),
         ("AdaLDA is faster than adelie's cross-validation by", tuning, "at least 50", tuning >= 50),
         ("ADAM with gaps is slower than AdaLDA by", adam, "at most 3", adam <= 3),

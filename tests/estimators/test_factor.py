@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from joblib import Parallel, delayed
 from scipy.special import expit
 from scipy.stats import multivariate_normal
+from threadpoolctl import threadpool_info
 
 from adalda import ADAM, AdaLDA, FactorAdaLDA, load, theory
 
@@ -18,6 +20,13 @@ def test_factors_are_counted_and_removed():
         > 0.93
         > AdaLDA().fit(X[:100], y[:100]).score(X[100:], y[100:])
     )
+
+
+def test_fits_in_threads_leave_blas_as_it_was(draw):
+    FactorAdaLDA().fit(*draw())
+    before = threadpool_info()
+    Parallel(3, prefer="threads")(delayed(FactorAdaLDA().fit)(*draw(seed=s)) for s in range(6))
+    assert threadpool_info() == before
 
 
 def test_local_correlation_is_used():

@@ -1,6 +1,7 @@
 """FactorAdaLDA, the recommended estimator."""
 
 import warnings
+from contextlib import nullcontext
 from copy import copy
 from dataclasses import replace
 from typing import Any, Self
@@ -19,7 +20,10 @@ from adalda.moments.reshaping import Reshaping, skewness_if_heavy_tailed
 from adalda.moments.standardized import Standardized
 from adalda.names import listing, locate
 from adalda.storage import Matrix
+from adalda.threads import one_blas_thread
 
+# From this many values on, the passes over X gain more from threads than the rest loses.
+_LARGE = 15_000_000
 _LONGEST_PANEL = 2000
 _PANEL_SIZES = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 500, 1000)
 
@@ -94,6 +98,10 @@ class FactorAdaLDA(LinearClassifier):
         self._check_parameters()
         matrix, labels, moments = self._read(X, y)
         groups = self._checked_groups(groups, labels)
+        with one_blas_thread() if np.prod(matrix.shape) < _LARGE else nullcontext():
+            return self._fit(matrix, labels, moments, groups)
+
+    def _fit(self, matrix: Matrix, labels: NDArray, moments: Moments, groups: Any) -> Self:
         self._reshaping = self._chosen_reshaping(matrix, labels, moments)
         reshaped = self._reshaping.applied(matrix)
         if self.missing_ == "censored":

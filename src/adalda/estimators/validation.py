@@ -17,6 +17,8 @@ _FLOATS = {np.dtype(np.float32), np.dtype(np.float64)}
 
 def as_numbers(X: Any, estimator: Any, finite: bool) -> Any:
     """Return X as an array or a sparse matrix, with no copy if it is one already."""
+    if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in _FLOATS and not finite:
+        return X
     if np.ma.isMaskedArray(X):
         X = np.ma.filled(X.astype(float), np.nan)
     elif hasattr(X, "iloc") and X.ndim == 2 and set(X.dtypes.to_numpy()) <= _FLOATS:

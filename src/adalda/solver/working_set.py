@@ -59,11 +59,14 @@ class _WorkingSet:
 
     def __init__(self, program: Program, start: Solution | None) -> None:
         self.program = program
-        if start is not None:
-            self.features = start.features
+        excess = np.abs(program.d) - program.t * program.u
+        if len(excess) <= _WHOLE_UP_TO:
+            self.features = np.arange(len(excess))
+        elif start is None:
+            self.features = _largest(excess, _FIRST_SIZE)
         else:
-            size = len(program.d) if len(program.d) <= _WHOLE_UP_TO else _FIRST_SIZE
-            self.features = _largest(np.abs(program.d) - program.t * program.u, size)
+            count = np.clip(np.count_nonzero(excess > 0), 1, 3 * len(start.features))
+            self.features = np.union1d(start.features, _largest(excess, int(count)))
         self._basis = Basis()
         self._block = np.empty((0, 0))
         # The dual tolerance is relative to a typical weight.

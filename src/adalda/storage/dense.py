@@ -97,7 +97,9 @@ def _class_sums_by_rows(
     for start in range(0, X.shape[1], _COLUMNS_AT_ONCE):
         stop = min(start + _COLUMNS_AT_ONCE, X.shape[1])
         for j in range(start, stop):
-            shift[j] = _first_seen(X[:, j], used)
+            shift[j] = X[order[-1], j]
+            if shift[j] != shift[j]:
+                shift[j] = _first_seen(X[:, j], used)
         origin, square = shift[start:stop], squares[start:stop]
         for k in range(len(counts)):
             count, total, last = counts[k, start:stop], sums[k, start:stop], bounds[k + 1] - 1
