@@ -21,7 +21,7 @@ CASES = [
     (100, 3.0, "autoregressive", 0.2),
     (200, 3.0, "blocks", 0.5),
 ]
-FEATURES, RUNS = 500, 60
+FEATURES, RUNS = 500, 40
 
 
 def run(n, distance, covariance, prior, seed):

@@ -73,20 +73,17 @@ def growth():
 
 def cluster():
     X, y = autoregressive(1000, 1_000_000, dtype=np.float32)
-    options = {"threads_per_worker": 1, "memory_limit": "500MB", "dashboard_address": None}
+    options = {"threads_per_worker": 1, "memory_limit": "1GB", "dashboard_address": None}
     with tempfile.TemporaryDirectory() as folder:
         store = zarr.create_array(folder, data=X, chunks=(1000, 5000), compressors=None)
         expected = [estimator().fit(X, y).predict_proba(X[:100]) for estimator in ESTIMATORS]
         rows = []
         with LocalCluster(n_workers=2, host="127.0.0.1", **options) as workers, Client(workers):
             for estimator, in_memory in zip(ESTIMATORS, expected, strict=True):
-                model = estimator()
-                time = seconds(partial(model.fit, da.from_zarr(store), y), warm_up=False)
+                model = estimator().fit(da.from_zarr(store), y)
                 difference = np.abs(model.predict_proba(X[:100]) - in_memory).max()
-                rows.append(
-                    [estimator.__name__, duration(time), model.n_passes_, f"{difference:.0e}"]
-                )
-    header = ["", "Time", "Readings of X", "Largest difference from the in-memory probabilities"]
+                rows.append([estimator.__name__, model.n_passes_, f"{difference:.0e}"])
+    header = ["", "Readings of X", "Largest difference from the in-memory probabilities"]
     write_table("scale.md", "cluster", header, rows)
 
 

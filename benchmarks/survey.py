@@ -22,8 +22,9 @@ from benchmarks.pages import run_sections, write_table
 
 SIZES = {"40 x 500": (40, 500), "200 x 20,000": (200, 20_000), "200 x 200,000": (200, 200_000)}
 ESTIMATORS = [adalda.AdaLDA, adalda.ADAM, adalda.LPD, adalda.LPDCV, adalda.FactorAdaLDA]
-ESTIMATORS += [baselines.RegularizedLDA, baselines.IndependenceRule, baselines.ThresholdedLDA]
-ESTIMATORS += [baselines.CovarianceRegularizedLDA]
+ESTIMATORS += [baselines.RegularizedLDA, baselines.IndependenceRule]
+ESTIMATORS += [baselines.ThresholdedLDA, baselines.CovarianceRegularizedLDA]
+SLOW = [adalda.LPDCV, baselines.ThresholdedLDA, baselines.CovarianceRegularizedLDA]
 # A small parent runs the command, because a child's peak memory starts from its parent's.
 LAUNCHER = """import resource, subprocess, sys, time
 start = time.perf_counter()
@@ -44,8 +45,10 @@ def estimators():
     for estimator in ESTIMATORS:
         model = estimator().fit(*inputs["40 x 500"])
         takes_gaps = model.__sklearn_tags__().input_tags.allow_nan
+        skipped = [] if takes_gaps else ["20% gaps"]
+        skipped += ["200 x 200,000", "20 classes"] * (estimator in SLOW)
         cells = [
-            warm(partial(model.fit, *data)) if takes_gaps or "gaps" not in name else ""
+            "" if name in skipped else warm(partial(model.fit, *data))
             for name, data in inputs.items()
         ]
         one_row = seconds(partial(model.fit(X, y).predict_proba, X[:1]), 0.1)

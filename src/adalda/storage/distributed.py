@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from dask import delayed
+from dask import compute, delayed
 
 from adalda.storage.matrix import Matrix, Pass
 
@@ -34,7 +34,9 @@ class Distributed(Matrix):
             [operation(blocks[i, j], *by_row[i], *by_column[j]) for i in range(len(rows))]
             for j in range(len(columns))
         ]
-        return _joined(plan.across, [_joined(plan.down, stack) for stack in stacks]).compute()
+        parts = [_joined(plan.down, stack) for stack in stacks]
+        # Sums stay small. What is laid side by side grows with p, so no worker holds it whole.
+        return _joined(sum, parts).compute() if plan.across is sum else plan.across(compute(*parts))
 
 
 def _joined(join: Callable | None, parts: list) -> Any:
