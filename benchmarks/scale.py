@@ -72,10 +72,10 @@ def growth():
 
 
 def cluster():
-    X, y = autoregressive(1000, 1_000_000, dtype=np.float32)
+    X, y = autoregressive(500, 1_000_000)
     options = {"threads_per_worker": 1, "memory_limit": "1GB", "dashboard_address": None}
     with tempfile.TemporaryDirectory() as folder:
-        store = zarr.create_array(folder, data=X, chunks=(1000, 5000), compressors=None)
+        store = zarr.create_array(folder, data=X, chunks=(500, 10_000), compressors=None)
         expected = [estimator().fit(X, y).predict_proba(X[:100]) for estimator in ESTIMATORS]
         rows = []
         with LocalCluster(n_workers=2, host="127.0.0.1", **options) as workers, Client(workers):

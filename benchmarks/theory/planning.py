@@ -7,6 +7,7 @@ import numpy as np
 
 from adalda import ADAM, plan
 from adalda.theory import RandomGaps, risk, sparse_model
+from benchmarks.pages import verdict
 from benchmarks.theory import page
 
 STUDIES = 150
@@ -33,7 +34,7 @@ def run():
                 f"{answer.error:.1%}",
                 f"{answer.n} ({answer.n_low} to {answer.n_high})",
                 f"{at.mean():.1%} ± {at.std() / STUDIES**0.5:.1%}",
-                page.verdict(at.mean() <= answer.error),
+                verdict(at.mean() <= answer.error),
                 f"{np.mean(low <= answer.error):.0%}, {np.mean(high <= answer.error):.0%}",
                 f"{seconds:.1f}",
             ]

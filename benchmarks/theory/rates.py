@@ -5,6 +5,7 @@ import pandas as pd
 
 from adalda import AdaLDA
 from adalda.theory import Autoregressive, GaussianModel, excess_risk_rate, l2_rate, sparse_model
+from benchmarks.pages import verdict
 from benchmarks.theory import page
 
 MEASURES = {"excess_risk": ("Excess risk", 1), "l2_error": ("l2 error of beta", 0.5)}
@@ -18,7 +19,7 @@ def slopes():
     for name, own in summary.groupby("model", sort=False):
         cells = [page.slope_in_n(own, measure) for measure in MEASURES]
         bounds = [AdaLDA().fit(*models[name].sample(n)).tolerance_ for n in own["n"]]
-        met = page.verdict(page.slope(own["n"], own["excess_risk"]) <= -0.85)
+        met = verdict(page.slope(own["n"], own["excess_risk"]) <= -0.85)
         rows.append([name, cells[0], met, cells[1], f"{page.slope(own['n'], bounds):.2f}"])
     header = ["Covariance", "Slope of excess risk (theory: -1)", "-0.85 or steeper"]
     header += ["Slope of l2 error (theory: -0.5)", "Slope of step 2's bound"]
