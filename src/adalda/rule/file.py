@@ -30,7 +30,8 @@ def write_model_file(path: str | os.PathLike, model: "Model") -> None:
 
 def read_model_file(path: str | os.PathLike, kind: type["Model"]) -> "Model":
     with Path(path).open("rb") as file:
-        data = file.read(MAX_BYTES)
+        # Python reserves all that is asked for. A pipe has no size, and gets the limit.
+        data = file.read(min(os.fstat(file.fileno()).st_size or MAX_BYTES, MAX_BYTES))
     try:
         document = json.loads(data)
         if not isinstance(document, dict) or document.pop("format", None) != FORMAT:
