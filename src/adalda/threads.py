@@ -9,9 +9,10 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from threading import Lock
 
+import scipy.linalg  # noqa: F401  The controller knows only the libraries that are loaded.
 from threadpoolctl import ThreadpoolController
 
-_lock, _limit, _users = Lock(), ExitStack(), set[object]()
+_limited = Lock()
 
 
 @cache
@@ -21,15 +22,12 @@ def _pools() -> ThreadpoolController:
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """The limit is the whole process's, so the first fit sets it and the last one lifts it."""
-    with _lock:
-        if not _users:
-            _limit.enter_context(_pools().limit(limits=1))
-        _users.add(user := object())
-    try:
+    """Limit BLAS, unless another fit is doing so.
+
+    The limit is the whole process's, and threadpoolctl lets only the thread that set it lift it.
+    """
+    with ExitStack() as stack:
+        if _limited.acquire(blocking=False):
+            stack.callback(_limited.release)
+            stack.enter_context(_pools().limit(limits=1))
         yield
-    finally:
-        with _lock:
-            _users.remove(user)
-            if not _users:
-                _limit.close()
