@@ -1,13 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint theory benchmarks
+.PHONY: demo test test-lowest lint theory benchmarks
 
 demo: .venv/installed
 	$(BIN)/adalda demo --report demo-report.html
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n auto
+
+# The lowest version of each dependency that pyproject.toml allows.
+test-lowest: | $(BIN)/pip
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-lowest
+	$(BIN)/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable ".[dev]"
+	.venv-lowest/bin/pytest -q -n auto
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

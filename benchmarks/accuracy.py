@@ -14,7 +14,7 @@ from sklearn.impute import KNNImputer
 from sklearn.model_selection import RepeatedStratifiedKFold
 
 from adalda import ADAM, AdaLDA, FactorAdaLDA, theory
-from adalda.rule.linear import compress
+from adalda.model.linear import compress
 from benchmarks import peers
 from benchmarks.inputs import public, with_gaps
 from benchmarks.pages import run_sections, write_table

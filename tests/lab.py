@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from adalda.cli import main
-from adalda.rule import LinearRule
+from adalda.model import LinearRule
 
 MARKERS = ["TP53", "1,6-glucose", "Créatine"]
 
@@ -33,22 +33,16 @@ def measurements(frame):
 
 
 def make_rule(weights, intercepts):
-    """A rule on independent features that lay between -20 and 20."""
+    """A rule on independent features."""
     weights = np.array(weights, dtype=float)
     n_classes, k = weights.shape
     return LinearRule(
         weights=weights,
         intercepts=np.array(intercepts, dtype=float),
         priors=np.full(n_classes, 1 / n_classes),
-        origin=np.zeros(k),
-        knee=np.zeros(k),
-        undetected=np.full(k, np.nan),
         center=np.zeros(k),
         noise=np.ones(k),
         loadings=np.zeros((k, 0)),
-        lowest=np.full(k, -20.0),
-        highest=np.full(k, 20.0),
-        n_samples=100,
     )
 
 

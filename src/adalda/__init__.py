@@ -5,19 +5,21 @@ from typing import Any
 
 __version__ = "0.1.0"
 
-# Names resolve on first use, so that `--help` and `predict` load neither scikit-learn nor Numba.
+# Names resolve on first use, so that help and scoring load neither scikit-learn nor Numba.
 _HOMES = {
     "ADAM": "estimators",
     "AdaLDA": "estimators",
     "FactorAdaLDA": "estimators",
     "LPD": "estimators",
     "LPDCV": "estimators",
-    "Model": "rule",
-    "Preparer": "prepare",
-    "Workflow": "workflow",
+    "Model": "model",
+    "Preparer": "estimators",
+    "Study": "data",
+    "Workflow": "estimators",
     "compare": "studies",
     "evaluate": "evaluation",
-    "load": "rule",
+    "fit": "fitting",
+    "load": "model",
     "plan": "studies",
     "read_study": "io",
     "read_table": "io",

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import adalda
-from adalda.workflow import Workflow
+from adalda import Workflow
 from tests.lab import MARKERS, make_study, measurements, run_cli
 
 QUICK = ("--label", "Class", "--method", "adalda")

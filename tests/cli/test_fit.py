@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from adalda import FactorAdaLDA, load
+from adalda.prepare import TrainingRange
 from tests.io.savings import WAYS
 from tests.lab import MARKERS, make_study, measurements, run_cli
 
@@ -68,8 +69,7 @@ def test_options_reach_the_model():
     assert len(model.panel) == 2
     assert "m7" in model.panel.names
     assert_allclose(model.rule.priors, [0.9, 0.1])
-    assert model.preparation.log is None
-    assert not model.rule.knee.any()
+    assert [step.tag for step in model.preparation.steps] == ["training_range"]
 
 
 @pytest.mark.parametrize("method", ["adalda", "adam", "lpd"])
@@ -110,7 +110,7 @@ def test_names_stay_text_in_a_spreadsheet():
 def test_samples_without_a_label_are_set_aside_by_name():
     result = fit(STUDY.assign(Class=STUDY["Class"].mask(STUDY.index == "S07")))
     assert "1 sample with no label: 'S07'" in result.err
-    assert load("model.json").rule.n_samples == 39
+    assert load("model.json").preparation.of_kind(TrainingRange)[0].n_samples == 39
 
 
 def test_nearly_constant_columns_cannot_blow_up_a_score():

@@ -1,5 +1,6 @@
 """The frame that all commands share."""
 
+import os
 import re
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from adalda import cli
 from adalda.cli import fit
 from tests.lab import make_study, run_cli
 
-MODEL = Path(__file__).parents[1] / "rule" / "models" / "version_1.json"
+MODEL = Path(__file__).parents[1] / "model" / "version_1" / "by_hand.json"
 
 
 def imports_of(*arguments):
@@ -79,6 +80,15 @@ def test_no_traceback(monkeypatch, error, status, message):
     result = run_cli("fit", cli.__file__)
     assert result.status == status
     assert message in result.err
+
+
+def test_fit_runs_without_the_compiler(tmp_path):
+    make_study().to_csv(data := tmp_path / "study.csv")
+    command = [sys.executable, "-m", "adalda", "fit", data, "--label", "Class"]
+    result = subprocess.run(
+        command, capture_output=True, env=os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    )
+    assert b"TP53" in result.stdout, result.stderr
 
 
 def test_the_demo_nears_the_bayes_error():

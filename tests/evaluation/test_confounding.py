@@ -3,9 +3,8 @@ import pytest
 from scipy import stats
 from sklearn.dummy import DummyClassifier
 
-from adalda import Preparer, evaluate
+from adalda import Preparer, Workflow, evaluate
 from adalda.evaluation import Cohort
-from adalda.workflow import Workflow
 
 
 def signs(X, y, groups=None, normalize=None, **covariates):

@@ -6,10 +6,9 @@ from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from adalda import ADAM, AdaLDA, FactorAdaLDA, Preparer, evaluate
+from adalda import ADAM, AdaLDA, FactorAdaLDA, Preparer, Workflow, evaluate
 from adalda.evaluation import Cohort, CrossValidation, LeaveOneBatchOut
 from adalda.theory import risk, sparse_model
-from adalda.workflow import Workflow
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ONCE = CrossValidation(repeats=1)

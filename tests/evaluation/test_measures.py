@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 
 from adalda import AdaLDA, Preparer, evaluate
 from adalda.evaluation import Cohort, CrossValidation, SeparateTest
-from adalda.folds import stratified_folds
+from adalda.resampling.folds import stratified_folds
 
 LDA = LinearDiscriminantAnalysis
 

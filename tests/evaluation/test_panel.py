@@ -5,7 +5,7 @@ import pytest
 from adalda import AdaLDA, FactorAdaLDA, evaluate
 from adalda.evaluation import CrossValidation
 from adalda.evaluation.panel import closest_features
-from adalda.folds import stratified_folds
+from adalda.resampling.folds import stratified_folds
 
 
 @pytest.mark.parametrize("share_missing", [0, 0.05])

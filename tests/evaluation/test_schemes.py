@@ -3,9 +3,8 @@ import pandas as pd
 import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from adalda import AdaLDA, Preparer, evaluate
+from adalda import AdaLDA, Preparer, Workflow, evaluate
 from adalda.evaluation import Cohort, CrossValidation, LeaveOneBatchOut, SeparateTest
-from adalda.workflow import Workflow
 
 SITES = {"site": np.arange(60) % 3}
 
@@ -23,7 +22,7 @@ SITES = {"site": np.arange(60) % 3}
         ((20, 20), {"specificity": 0.9}, "positive class"),
         ((20, 20), {"positive": "a", "prevalence": 5}, "prevalence must be"),
         ((20, 20, 20), {"positive": "a", "specificity": 0.9}, "two classes"),
-        ((20, 20), {"clinical": ["age"]}, "no covariate 'age'"),
+        ((20, 20), {"clinical": ["age"]}, "no column 'age'"),
         ((20, 20), {"permutations": -1}, "negative"),
         ((20, 20), {"groups": [1, 2]}, "each of 40 samples"),
         ((20, 20), {"groups": [None, *range(39)]}, "groups is empty in rows '0'"),

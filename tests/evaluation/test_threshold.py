@@ -48,7 +48,7 @@ def test_the_saved_model_makes_the_calls_that_were_measured(draw, tmp_path, posi
     assert specificity == pytest.approx(result.operating_point.specificity.value)
     assert specificity == pytest.approx(0.95, abs=0.035)
     assert np.mean(calls != truth) == pytest.approx(result.error.value)
-    assert learn_threshold(AdaLDA(), X, y, **wishes) == result.operating_point.threshold
+    assert learn_threshold(AdaLDA(), Cohort.of(X, y), **wishes) == result.operating_point.threshold
 
 
 def test_a_numeric_class_is_found_by_its_value(draw):
@@ -59,4 +59,4 @@ def test_a_numeric_class_is_found_by_its_value(draw):
 
 def test_too_few_negatives_for_the_specificity_are_pointed_out(draw):
     with pytest.warns(UserWarning, match="9 negatives .* 90% at most"):
-        learn_threshold(AdaLDA(), *draw((9, 30)), positive="b", specificity=0.99)
+        learn_threshold(AdaLDA(), Cohort.of(*draw((9, 30))), positive="b", specificity=0.99)

@@ -40,7 +40,7 @@ def with_cell(cell):
         (plain(with_cell("high")), "line 6, column 'm3': 'high' is not a number"),
         (plain(with_cell("high").T), "line 6, column 'S04': 'high' is not a number"),
         (plain(with_cell("1_000")), "'1_000' is not a number"),
-        (plain(with_cell("5,123")), "'5,123' has a mark .* --decimal"),
+        (plain(with_cell("5,123")), "'5,123' has a mark .*`decimal=`"),
         (plain(with_cell("-Inf")), "line 6, column 'm3': '-Inf' is infinite"),
         (plain(with_cell("1e300")), "'1e300' is infinite, or too large"),
         ("id\tClass\ta\nx\tA\t1.234\ny\tB\t567\n", "line 2, column 'a': the mark in '1.234'"),
@@ -66,7 +66,7 @@ def test_a_wrong_label_gets_the_nearest_names(write, frame):
 
 
 def test_no_label_gets_the_candidates(write):
-    with pytest.raises(ValueError, match=r"--label\. It might be 'Class'"):
+    with pytest.raises(ValueError, match=r"`label=`\. It might be 'Class'"):
         read_study(write(TEXT))
 
 

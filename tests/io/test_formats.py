@@ -100,7 +100,7 @@ def test_geo_finds_characteristics_by_key_and_not_by_line(write):
 
 def test_geo_without_values_serves_as_a_sample_sheet(write):
     series = write(GEO[: GEO.index("1\t0.5")] + "!series_matrix_table_end\n", "series.txt")
-    with pytest.raises(ValueError, match="this file as --samples"):
+    with pytest.raises(ValueError, match="this file as `samples=`"):
         read_study(series, "disease")
     counts = write("gene,p3/a,p2/a,p1/b,p1/a\nACTB,5,2,7,1\nTP53,0,3,9,4\n")
     assert read_study(counts, "disease", series).y.tolist() == ["no", "yes", "no", "yes"]

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
+from adalda.data.notation import BREAK, Notation, as_numbers
 from adalda.io import format_csv, read_names
-from adalda.io.numbers import BREAK, Notation, as_numbers
 from adalda.io.rows import split_text
 
 
@@ -30,7 +30,7 @@ CELLS = ["1.5", " -2e3 ", "", "NA", "inf", "a", "1_2", "n.d.", "#x", "3\n", "\n"
 def test_numpys_parser_and_ours_agree(rows):
     joined = [BREAK.join(row) for row in rows]
     expected = Notation().parse(joined, 3)
-    with mock.patch("adalda.io.numbers._BLOCK_CELLS", 3):
+    with mock.patch("adalda.data.notation._BLOCK_CELLS", 3):
         assert_array_equal(Notation().parse(joined, 3), expected)
 
 

@@ -9,8 +9,9 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 from adalda import Preparer
-from adalda.prepare import Preparation, matrix
-from adalda.prepare.copies import find_copies
+from adalda.data import matrix
+from adalda.data.copies import find_copies
+from adalda.prepare import Preparation, ZerosAsGaps
 from tests.lab import make_study, measurements
 
 RNG = np.random.default_rng(0)
@@ -37,10 +38,10 @@ COUNTS = RNG.poisson(np.exp(LOGS + 1))
 )
 def test_only_raw_values_are_logged_and_never_twice(X, log):
     preparer = Preparer().fit(X)
-    assert preparer.preparation_.log == log
+    assert preparer.preparation_.describe() == (log or "as given")
     prepared = preparer.transform(X)
     assert_allclose(prepared, X if log is None else np.log2(X + (log != "log2(x)")))
-    assert Preparer().fit(prepared).preparation_.log is None
+    assert Preparer().fit(prepared).preparation_.steps == ()
 
 
 def test_zeros_as_gaps():
@@ -59,7 +60,7 @@ def test_what_cannot_be_done_is_refused():
 
 def test_steps_that_would_make_a_huge_matrix_dense_are_refused():
     X = sparse.csr_array(([1.0, 500.0], ([0, 1], [0, 1])), shape=(10**4, 10**9))
-    steps = Preparation(zero_is_missing=True)
+    steps = Preparation((ZerosAsGaps(),))
     with pytest.raises(MemoryError, match="Leave those steps out"):
         steps.apply(X)
 

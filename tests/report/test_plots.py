@@ -52,7 +52,7 @@ def test_the_area_under_each_curve_is_its_auc(results):
 def test_the_gap_map_shows_every_gap(results):
     gaps = results("gaps")
     shown = sum(image.get_array().sum() for image in drawn(report.plot_gaps, gaps).images)
-    assert shown == round(60 * gaps.portrait.feature_gaps.sum()) > 0
+    assert shown == round(60 * gaps.overview.feature_gaps.sum()) > 0
 
 
 @given(st.text(st.sampled_from("$\\_^{}a \n\x00肝"), max_size=60), st.booleans())

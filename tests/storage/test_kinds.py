@@ -97,7 +97,7 @@ def test_operations_against_numpy(kind, seed, n, p, c):
         (matrix.gram(center, V[0]), Z * V[0] ** 2 @ Z.T),
         (matrix.columns(np.array([p - 1, 0])), X[:, [p - 1, 0]]),
         (matrix.seen(), ~np.isnan(X)),
-        (matrix.transformed(np.multiply, V[:1]).columns(np.arange(p)), X * V[0]),
+        (matrix.transformed(lambda x, at: x * V[0][at]).columns(np.arange(p)), X * V[0]),
     ]:
         np.testing.assert_allclose(actual, expected, atol=1e-9)
 

@@ -8,9 +8,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 from adalda import AdaLDA, compare, theory
+from adalda.baselines.logistic import PenalizedLogistic
 from adalda.evaluation import CrossValidation
-from adalda.folds import stratified_folds
-from adalda.studies.peers import PenalizedLogistic
+from adalda.resampling.folds import stratified_folds
 
 ONCE = {"scheme": CrossValidation(repeats=1), "n_jobs": 1}
 X, Y = theory.sparse_model(100, 3).sample(80)

@@ -8,7 +8,7 @@ from sklearn.preprocessing import StandardScaler
 
 from adalda import ADAM, AdaLDA, simulate, theory
 from adalda.baselines import FisherRule
-from adalda.evaluation.workers import jobs_that_fit
+from adalda.resampling.runner import jobs_that_fit
 from adalda.studies import METHODS
 
 MODEL = theory.sparse_model(30, 3)

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from adalda.estimators.base import LinearClassifier
 from adalda.estimators.validation import check_parameter
-from adalda.folds import stratified_folds
-from adalda.methods.calibration import fisher
-from adalda.methods.panel import Panel
+from adalda.methods.coupling import tempered
+from adalda.methods.discriminant import Discriminant
+from adalda.model import softmax
 from adalda.moments import Moments, sample_moments
 from adalda.names import listing
-from adalda.rule import softmax
+from adalda.resampling.folds import masked_labels
 from adalda.storage import Matrix
 
 Grid = dict[str, NDArray]
@@ -43,8 +43,8 @@ class Baseline(LinearClassifier):
         self, X: Matrix, center: NDArray, scale: NDArray, weights: NDArray, offsets: NDArray
     ) -> Self:
         """Adopt the log-likelihoods ``(x - center) / scale @ weights.T + offsets``."""
-        panel = Panel(np.arange(len(center)), center, scale, weights, offsets, None)
-        self._adopt(*panel.rule(self.priors_, X.shape[0], X))
+        found = Discriminant(np.arange(len(center)), center, scale, weights, offsets, None)
+        self._adopt(found, X.shape[0], X)
         return self
 
     def _report_directions(self, directions: NDArray) -> None:
@@ -60,6 +60,7 @@ class TunedBaseline(Baseline):
     """
 
     cv: int
+    __metadata_request__fit = {"groups": True}  # noqa: RUF012  scikit-learn's own convention.
 
     def _grid(self, moments: Moments) -> Grid:
         raise NotImplementedError
@@ -71,7 +72,7 @@ class TunedBaseline(Baseline):
         """
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Fit to X and class labels y. Samples with the same entry in `groups` share a fold."""
         check_parameter("cv", self.cv, low=2, whole=True)
         matrix, labels, moments = self._read(X, y)
@@ -82,7 +83,7 @@ class TunedBaseline(Baseline):
             )
         grid = self._grid(moments)
         center = moments.sizes @ moments.means / len(labels)
-        held_out = self._held_out_scores(matrix, labels, groups, grid)
+        held_out = self._held_out_scores(matrix, labels, self._groups(X, groups, len(labels)), grid)
         fits = [_calibrate(scores, labels, self.priors_) for scores in held_out]
         best = int(np.argmin([loss for loss, _, _ in fits]))
 
@@ -99,9 +100,7 @@ class TunedBaseline(Baseline):
         """Return scores of shape (n_settings, n_samples, K - 1), each from a fit without it."""
         K, shares = len(self.classes_), np.bincount(labels) / len(labels)
         scores = np.zeros((len(labels), (K - 1) * len(list(product(*grid.values())))))
-        for _, test in stratified_folds(labels, self.cv, groups):
-            training = labels.copy()
-            training[test] = -1
+        for test, training in masked_labels(labels, self.cv, groups):
             moments = sample_moments(X, training, K)
             if not moments.sizes.all():
                 raise ValueError(
@@ -131,8 +130,20 @@ def _calibrate(scores: NDArray, labels: NDArray, priors: NDArray) -> tuple[float
     residuals = scores - means[labels]
     covariance = residuals.T @ residuals / len(labels)
     covariance += np.diag(1e-4 * scores.var(axis=0) + 1e-12)  # A separator has no variance.
-    weights, offsets = fisher(means, covariance, sizes)
+    weights, offsets = _fisher(means, covariance, sizes)
     if np.trace(means[1:] - means[0]) <= 0:  # Held out, the classes swap places: it is noise.
         weights, offsets = 0 * weights, 0 * offsets
     misses = softmax(scores @ weights.T + offsets + np.log(priors)) - members
     return round((priors / sizes)[labels] @ (misses**2).sum(axis=1), 9), weights, offsets
+
+
+def _fisher(means: NDArray, covariance: NDArray, sizes: NDArray) -> tuple[NDArray, NDArray]:
+    """Return the weights (K, c) and offsets (K,) of Fisher's rule on c scores, before priors."""
+    K, c = means.shape
+    if c == 0:
+        return np.zeros((K, 0)), np.zeros(K)
+    center = sizes @ means / sizes.sum()
+    share = (c - 1) / (c - 1 + sizes.sum())
+    steadied = (1 - share) * covariance + share * np.diag(np.diag(covariance))
+    weights = np.linalg.solve(steadied, (means - center).T).T
+    return tempered(weights, -((means + center) * weights).sum(axis=1) / 2, means, sizes)

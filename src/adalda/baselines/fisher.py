@@ -53,7 +53,7 @@ class FisherRule(_Textbook):
         means = model.center + np.outer([-0.5, 0.5], model.delta)
         return cls(means, model.covariance, [1 - model.prior, model.prior])
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any = None) -> Self:
         """Match the parameters to the features of X and the classes of y."""
         matrix, _, moments = self._read(X, y)
         means, sigma = np.asarray(self.means, dtype=float), as_covariance(self.covariance)
@@ -85,7 +85,7 @@ class PlugInLDA(_Textbook):
     def __init__(self, priors: Any = None) -> None:
         self.priors = priors
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any = None) -> Self:
         """Fit to X of shape (n_samples, n_features) and class labels y."""
         matrix, labels, moments = self._read(X, y)
         features, most = np.flatnonzero(moments.usable), len(labels) - len(self.classes_)

@@ -7,10 +7,12 @@ It imports NumPy and all that follows inside `run`, so that `--help` is quick.
 import argparse
 import atexit
 import gc
+import logging
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 
 from adalda import __version__
@@ -55,7 +57,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _showing_notes():
             _show_warnings_once()
             check_files(args)
             args.run(args)
@@ -72,6 +74,24 @@ def main(argv: Sequence[str] | None = None) -> int:
         note(f"Error: {_explain(error)}")
         return 1
     return 0
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+@contextmanager
+def _showing_notes() -> Iterator[None]:
+    log, handler = logging.getLogger("adalda"), _Notes()
+    level = log.level
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
 
 
 def _show_warnings_once() -> None:

@@ -4,6 +4,7 @@ import argparse
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 
 class InputFile(str):
@@ -35,6 +36,17 @@ def given(args: argparse.Namespace, kind: type[str]) -> Iterator[str]:
     for value in vars(args).values():
         items = value if isinstance(value, list) else [value]
         yield from (str(item) for item in items if isinstance(item, kind))
+
+
+def keywords(args: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """Return those of these options that were given, as the library's keywords."""
+    return {name: _plain(value) for name in names if (value := getattr(args, name)) is not None}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    return str(value) if isinstance(value, str) else value
 
 
 def check_files(args: argparse.Namespace) -> None:

@@ -4,7 +4,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 from adalda.cli import modelling, reading, studying
-from adalda.cli.arguments import count
+from adalda.cli.arguments import count, keywords
 from adalda.cli.console import note, print_table
 
 if TYPE_CHECKING:
@@ -22,30 +22,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"the first is the reference (default: {studying.METHODS})",
     )
     add("--folds", metavar="K", type=count, help="folds (default: 5, or fewer for a small class)")
-    add("--repeats", metavar="R", type=count, default=1, help="repeats of the folds (default: 1)")
+    add("--repeats", metavar="R", type=count, help="repeats of the folds (default: 1)")
     studying.add_run_options(parser, "the table")
     modelling.add_preparation_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from adalda.evaluation import Cohort, CrossValidation
     from adalda.studies import comparison
 
     with modelling.cluster(args):
         study = reading.read_study(args)
-        covariates = modelling.covariates_of(args, study)
-        cohort = Cohort.of(
-            study.X, study.y, study.groups, covariates=covariates, sample_names=study.samples
-        )
         modelling.announce_compiling()
         with studying.running(args, comparison.COLUMNS) as options:
-            result = comparison.compare(
-                cohort,
-                methods=studying.names(args.methods),
-                preparer=modelling.build_preparer(args, study),
-                scheme=CrossValidation(args.folds, args.repeats),
-                **options,
-            )
+            options |= modelling.preparation(args) | keywords(args, "folds", "repeats")
+            result = comparison.compare(study, methods=studying.names(args.methods), **options)
     studying.conclude(args, result, _print, "plot_comparison")
 
 

@@ -9,10 +9,23 @@ from adalda.atomic import write_atomically
 
 # A name from a file must not move the cursor or recolour the terminal.
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_KEYWORD = re.compile(r"`([a-z_]+)=([^`]*)`")
+
+
+def with_flags(text: str) -> str:
+    """Rewrite each `keyword=value` that the library names as the flag that sets it."""
+
+    def flag(found: re.Match) -> str:
+        name, value = found[1].removeprefix("n_").replace("_", "-"), found[2].strip("'")
+        return {"": f"--{name}", "True": f"--{name}", "False": f"--no-{name}"}.get(
+            value, f"--{name} {value}"
+        )
+
+    return _KEYWORD.sub(flag, text)
 
 
 def note(text: str) -> None:
-    print(_CONTROL.sub(" ", text), file=sys.stderr, flush=True)
+    print(_CONTROL.sub(" ", with_flags(text)), file=sys.stderr, flush=True)
 
 
 def warn(text: str) -> None:

@@ -10,7 +10,7 @@ from adalda.cli.console import note, print_table
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from adalda.rule import Model
+    from adalda.model import Model
     from adalda.theory import GaussianModel
 
 _SAMPLES, _FEATURES, _SIGNALS, _DISTANCE, _GAPS = 200, 2000, 8, 3.5, 0.1

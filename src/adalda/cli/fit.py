@@ -3,14 +3,14 @@
 import argparse
 from typing import TYPE_CHECKING
 
+import adalda
 from adalda.cli import evaluating, modelling, reading
-from adalda.cli.arguments import OutputFile
+from adalda.cli.arguments import OutputFile, keywords
 from adalda.cli.console import deliver, note, print_table
 
 if TYPE_CHECKING:
-    from adalda.io import Study
-    from adalda.rule import Model
-    from adalda.workflow import Workflow
+    from adalda.data import Study
+    from adalda.model import Model
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from adalda.io import format_csv
-    from adalda.rule.panel import panel_table
+    from adalda.model.panel import panel_table
 
     study, model = fit_and_save(args)
     if not args.output:
@@ -43,35 +43,23 @@ def run(args: argparse.Namespace) -> None:
 
 
 def fit_and_save(args: argparse.Namespace) -> tuple["Study", "Model"]:
-    evaluating.check_options(args, evaluates=args.report is not None)
+    if not args.report and (idle := keywords(args, *evaluating.ONLY_IN_A_REPORT)):
+        raise ValueError(f"`{next(iter(idle))}=` needs --report.")
+    if (
+        not args.report
+        and args.specificity is None
+        and (idle := keywords(args, *evaluating.OF_THE_FOLDS))
+    ):
+        raise ValueError(f"`{next(iter(idle))}=` needs --report or --specificity.")
+    # A report has its own use for the folds. The model needs them only for a threshold.
+    folding = {} if args.report and args.specificity is None else evaluating.folding(args)
+    if args.test:
+        folding.pop("new_batch", None)
     with modelling.cluster(args):
         study = reading.read_study(args)
-        workflow = modelling.build_workflow(args, study)
-        covariates = modelling.covariates_of(args, study)
         modelling.announce_compiling()
-        workflow.fit(study.X, study.y, covariates, study.groups)
-    _describe(workflow, study)
-
-    model = workflow.to_model(study.features, study.table.descriptions, study.table.layer)
-    model = evaluating.with_threshold(model, args, study)
+        model = adalda.fit(study, **modelling.options(args), **folding)
     if args.output:
         model.save(args.output)
         note(f"Wrote {args.output}.")
     return study, model
-
-
-def _describe(workflow: "Workflow", study: "Study") -> None:
-    from adalda.names import counted, listing
-
-    estimator, preparer = workflow.estimator_, workflow.preparer_
-    note(f"Values: {preparer.describe()}.")
-    steps = preparer.preparation_
-    if preparer.scale_.is_counts and not (steps.normalization or steps.zero_is_missing):
-        note("If these are read counts, add --normalize cpm, or the panel may measure depth.")
-    if ignored := [study.features[j] for j in estimator.ignored_features_]:
-        features = counted(len(ignored), "feature")
-        note(f"Ignored {features}, being constant, or empty in a class: {listing(ignored)}.")
-    if getattr(estimator, "missing_", None) == "censored":
-        note("Gaps count as values below a detection limit (--missing).")
-    panel = counted(len(estimator.support_), "feature")
-    note(f"{type(estimator).__name__} chose a panel of {panel}.")

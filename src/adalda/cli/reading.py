@@ -3,17 +3,18 @@
 import argparse
 from typing import TYPE_CHECKING, Any
 
-from adalda.cli.arguments import Column, InputFile, count, given
+import adalda
+from adalda.cli.arguments import Column, InputFile, count, given, keywords
 from adalda.cli.console import note
 
 if TYPE_CHECKING:
-    from adalda.io import Study, Table
+    from adalda.data import Study
 
 _LAYOUT = (
     *("format", "samples_in", "id", "header_line", "separator", "decimal", "encoding"),
     *("gaps", "worksheet", "layer", "keep", "exclude"),
 )
-_STUDY = ("classes", "exact_labels", "groups", "group_pattern", "annotations")
+_STUDY = ("label", "classes", "exact_labels", "groups", "group_pattern", "features", "annotations")
 MANY: dict[str, Any] = {"nargs": "+", "action": "extend"}
 """The settings of an option that takes several values, at once or by being repeated."""
 
@@ -65,33 +66,18 @@ def add_study_options(parser: argparse.ArgumentParser) -> None:
     add("--annotations", metavar="FILE", type=InputFile, help="a table of readable feature names")
 
 
-def read_table(args: argparse.Namespace, **overrides: Any) -> "Table":
+def read_table(args: argparse.Namespace, **overrides: Any) -> "Study":
     """Read DATA without labels, and say what was read."""
-    from adalda import io
-
-    table = io.read_table(**_options(args, _LAYOUT) | overrides)
-    note(table.summary())
-    return table
+    return _read(adalda.read_table, args, _LAYOUT, overrides)
 
 
 def read_study(args: argparse.Namespace, **overrides: Any) -> "Study":
-    """Read the study, and say what was read. `overrides` are arguments of `io.read_study`."""
-    from adalda import io
-    from adalda.cli.leaks import warn_of_leaks
-    from adalda.names import folded
+    """Read the study, and say what was read. `overrides` are arguments of `read_study`."""
+    return _read(adalda.read_study, args, (*_LAYOUT, *_STUDY), overrides)
 
-    options = _options(args, ("label", *_LAYOUT, *_STUDY))
-    if args.features:
-        options["features"] = io.read_names(args.features)
-    study = io.read_study(**options | overrides)
-    if any(folded(name) == folded(study.label) for name in options["columns"]):
-        raise ValueError(f"{study.label!r} is the label, and cannot be a batch or covariate too.")
+
+def _read(reader: Any, args: argparse.Namespace, names: tuple[str, ...], overrides: Any) -> "Study":
+    options = keywords(args, "samples", *names) | {"columns": list(given(args, Column))}
+    study = reader(**{"path": str(args.data)} | options | overrides)
     note(study.summary())
-    warn_of_leaks(study, options["columns"])
     return study
-
-
-def _options(args: argparse.Namespace, names: tuple[str, ...]) -> dict[str, Any]:
-    chosen = {name: value for name in names if (value := getattr(args, name)) is not None}
-    columns = list(given(args, Column))
-    return {"path": args.data, "samples": args.samples, "columns": columns, **chosen}

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from adalda import catalog
 from adalda.atomic import write_atomically
 from adalda.cli import modelling
 from adalda.cli.arguments import OutputFile, count
@@ -16,10 +17,7 @@ from adalda.cli.console import deliver, note
 if TYPE_CHECKING:
     import pandas as pd
 
-METHODS = (
-    "factor, adalda, adam, lpd, plug-in, regularized, sparse-precision, thresholded, "
-    "independence, lasso, ridge"
-)
+METHODS = ", ".join(catalog.METHODS)
 STRUCTURES = "identity, autoregressive, equicorrelated, blocks, factors, sparse-precision"
 _IMAGE_KINDS = (".png", ".svg", ".pdf")
 _SECONDS_BETWEEN_SAVES = 5.0

@@ -2,15 +2,16 @@
 
 from typing import Any, Self
 
-from adalda.estimators.programmed import ProgrammedClassifier
+from adalda.data.pairs import min_pair_count
+from adalda.estimators.programmed import MomentClassifier
 from adalda.estimators.validation import check_parameter
 from adalda.methods.programs import Direction, adalda
+from adalda.methods.shaping import shaped, with_imputation
 from adalda.moments import Moments
-from adalda.moments.reshaping import Reshaping
-from adalda.pairs import min_pair_count
+from adalda.prepare import Preparation
 
 
-class AdaLDA(ProgrammedClassifier):
+class AdaLDA(MomentClassifier):
     """Cai and Zhang's adaptive sparse discriminant analysis, which needs no tuning.
 
     With d the difference of the class means, S the pooled covariance and r = sqrt(log p / n),
@@ -47,9 +48,19 @@ class AdaLDA(ProgrammedClassifier):
         The positions and names of the features in use.
     ignored_features_, ignored_feature_names_ : ndarray
         Those of the features that are constant, or seen too seldom to compare classes.
-    rule_ : adalda.rule.LinearRule
+    rule_ : adalda.model.LinearRule
     n_passes_ : int
         How many times X was read.
+
+    References
+    ----------
+    Cai, T. T. and Zhang, L. (2019). High-dimensional linear discriminant analysis: optimality,
+    adaptive algorithm and missing data.
+
+    Examples
+    --------
+    >>> adalda.AdaLDA().fit(study.X, study.y).support_[:3].tolist()
+    [0, 1, 2]
     """
 
     def __init__(
@@ -88,6 +99,12 @@ class ADAM(AdaLDA):
         fewest samples of a class in which two features are seen together. It takes time p^2.
     missing : "random" or "censored", default="random"
         Whether a gap says nothing about its value, or means that it is below a detection limit.
+
+    Examples
+    --------
+    >>> gappy = np.where(np.eye(60, 50, dtype=bool), np.nan, study.X)
+    >>> adalda.ADAM().fit(gappy, study.y).predict(gappy[:2]).tolist()
+    ['control', 'disease']
     """
 
     _takes_gaps = True
@@ -106,14 +123,14 @@ class ADAM(AdaLDA):
         self.sample_size = sample_size
         self.missing = missing
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any = None) -> Self:
         """Fit to X of shape (n_samples, n_features), with NaN for gaps, and class labels y."""
         self._check_parameters()
         matrix, labels, moments = self._read(X, y)
-        filled, reshaping = matrix, None
+        filled, steps = matrix, Preparation()
         if self.missing == "censored":
-            reshaping = Reshaping.none(matrix.shape[1]).censoring(matrix)
-            filled = reshaping.applied(matrix)
+            steps = with_imputation(steps, matrix)
+            filled = shaped(matrix, steps)
             moments = self._measured(filled, labels)
         n = None
         if self.sample_size == "min_pair":
@@ -124,9 +141,16 @@ class ADAM(AdaLDA):
                 'Use sample_size="auto", or drop the features with the most gaps.'
             )
         moments = moments.shrunk(self.shrinkage)
-        return self._finish(moments, self._directions(moments, n), matrix, reshaping)
+        return self._finish(moments, self._directions(moments, n), matrix, steps)
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
         check_parameter("sample_size", self.sample_size, "auto", "min_pair")
         check_parameter("missing", self.missing, "random", "censored")
+
+    def _check_needs_no_samples(self) -> None:
+        if self.sample_size == "min_pair" or self.missing == "censored":
+            raise ValueError(
+                "sample_size='min_pair' and missing='censored' need the samples. With moments, "
+                "give n*_min as the counts, and estimate the means under your own censoring model."
+            )

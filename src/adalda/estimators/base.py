@@ -9,22 +9,34 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-from adalda.estimators.validation import as_numbers, class_priors, encode_labels
+from adalda.data import Study
+from adalda.data.features import Features
+from adalda.data.labels import as_levels, encode_labels
+from adalda.data.matrix import is_anndata, is_out_of_core
+from adalda.estimators.validation import (
+    Schema,
+    as_numbers,
+    check_columns,
+    class_priors,
+    require_labels,
+)
 from adalda.memory import require_memory
+from adalda.methods.discriminant import Discriminant
+from adalda.methods.shaping import unshifted
+from adalda.model import LinearRule, Model
 from adalda.moments import Moments, sample_moments
 from adalda.moments.sample import UnboundedValues
 from adalda.names import listing
-from adalda.rule import LinearRule, Model
-from adalda.rule.features import Features
-from adalda.storage import Matrix, is_out_of_core, store
+from adalda.prepare import Preparation
+from adalda.storage import Matrix, store
 
 
 class LinearClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
     """A classifier whose scores are linear in the features that it selects.
 
-    A subclass's `fit` calls `_read`, finds a rule, and hands it to `_adopt`.
+    A subclass's `fit` calls `_read`, finds a discriminant, and hands it to `_adopt`.
     """
 
     priors: Any
@@ -47,9 +59,11 @@ class LinearClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Any:
         """Return the selected columns. AnnData and data on disk are sliced, not loaded."""
-        if hasattr(X, "var_names") or is_out_of_core(X):
+        if is_anndata(X) or is_out_of_core(X):
             self._validated(X, reset=False)
             return X[:, self.get_support(indices=True)]
+        if hasattr(X, "columns"):
+            check_columns(self, X, reset=False)
         return super().transform(X)
 
     def save(self, path: str | os.PathLike) -> None:
@@ -82,7 +96,8 @@ class LinearClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         if self.__sklearn_is_fitted__():
             del self.rule_
         matrix = store(self._validated(X, reset=True))
-        self.classes_, labels = encode_labels(y, matrix.shape[0], type(self).__name__)
+        self.schema_ = Schema.of(X)
+        self.classes_, labels = encode_labels(require_labels(self, X, y), matrix.shape[0])
         self.priors_ = class_priors(self.priors, self.classes_, np.bincount(labels))
         vectors = self._vectors_held(len(labels), len(self.classes_))
         require_memory(
@@ -91,6 +106,14 @@ class LinearClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
             "Compare fewer classes at a time, or drop the features that vary least.",
         )
         return matrix, labels, self._measured(matrix, labels)
+
+    def _groups(self, X: Any, groups: Any, n_samples: int) -> NDArray | None:
+        """Return a number for each sample's group, from the argument or else from a study."""
+        if (groups := X.groups if groups is None and isinstance(X, Study) else groups) is None:
+            return None
+        if np.shape(groups) != (n_samples,):
+            raise ValueError(f"groups must have one entry for each of {n_samples} samples.")
+        return np.unique(as_levels(groups, "groups"), return_inverse=True)[1]
 
     def _vectors_held(self, n_samples: int, n_classes: int) -> int:
         """Return about how many vectors of length p a fit holds at once."""
@@ -110,8 +133,20 @@ class LinearClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         self.ignored_features_ = np.flatnonzero(~moments.usable)
         return moments
 
-    def _adopt(self, support: NDArray, rule: LinearRule) -> None:
-        """Set the fitted attributes from a rule on the sorted features `support`."""
+    def _adopt(
+        self,
+        found: Discriminant,
+        n_samples: int,
+        X: Matrix | None,
+        steps: Preparation | None = None,
+    ) -> None:
+        """Set the fitted attributes from a discriminant on X, as `shaped` by these steps."""
+        found = found.pruned()
+        steps = (steps or Preparation()).for_columns(found.features)
+        self.preparation_ = Preparation().then(found.training_range(n_samples, X), *steps.steps)
+        self._set_rule(found.features, unshifted(found.rule(self.priors_, n_samples), steps))
+
+    def _set_rule(self, support: NDArray, rule: LinearRule) -> None:
         weights, intercepts = rule.weights, rule.intercepts
         if len(self.classes_) == 2:
             weights, intercepts = np.diff(weights, axis=0), np.diff(intercepts)
@@ -122,21 +157,16 @@ class LinearClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
             warnings.warn(
                 "No signal was found: no feature separates the classes better than chance, so the "
                 "model predicts the priors.",
-                stacklevel=3,
+                stacklevel=4,
             )
 
     def _validated(self, X: Any, reset: bool) -> Any:
-        is_anndata = hasattr(X, "var_names")
-        if named := is_anndata or hasattr(X, "columns"):
-            header = X.var.iloc[:, :0].T if is_anndata else X
-            validate_data(self, header, reset=reset, skip_check_array=True)
-        X = X.X if is_anndata else X
-        if not is_out_of_core(X):
-            # In fitting, the moments reveal bad values, which spares a pass over X.
-            X = as_numbers(X, self, finite=not reset)
-            if not reset and not self._takes_gaps and np.isnan(X.sum()):
-                raise self._gaps_refused()
-        return X if named else validate_data(self, X, reset=reset, skip_check_array=True)
+        # In fitting, the moments reveal bad values, which spares a pass over X.
+        values = as_numbers(X, self, finite=not reset)
+        check_columns(self, values if Schema.of(X).feature_names is None else X, reset)
+        if not (reset or self._takes_gaps or is_out_of_core(values)) and np.isnan(values.sum()):
+            raise self._gaps_refused()
+        return values
 
     def _gaps_refused(self) -> ValueError:
         return ValueError(
@@ -147,7 +177,8 @@ class LinearClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
     def _model(self) -> Model:
         check_is_fitted(self)
         classes = tuple(range(len(self.classes_)))
-        return Model(classes, self.n_features_in_, Features.at(self.support_, None), self.rule_)
+        panel = Features.at(self.support_, None)
+        return Model(classes, self.n_features_in_, panel, self.rule_, self.preparation_)
 
     def _names(self, features: NDArray) -> NDArray:
         if hasattr(self, "feature_names_in_"):

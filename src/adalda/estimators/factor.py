@@ -3,22 +3,29 @@
 import warnings
 from contextlib import nullcontext
 from copy import copy
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from adalda.data.labels import independent_counts
 from adalda.estimators.base import LinearClassifier
 from adalda.estimators.validation import check_parameter
-from adalda.methods.factor.fitting import independent_samples, stacked, vectors_held
-from adalda.methods.panel import Panel
+from adalda.methods.discriminant import Discriminant
+from adalda.methods.factor.fitting import stacked, vectors_held
+from adalda.methods.shaping import (
+    compression,
+    shaped,
+    skewness_if_heavy_tailed,
+    unshifted,
+    with_imputation,
+)
 from adalda.moments import Margins, Moments
 from adalda.moments.censored import looks_censored
-from adalda.moments.reshaping import Reshaping, skewness_if_heavy_tailed
 from adalda.moments.standardized import Standardized
 from adalda.names import listing, locate
+from adalda.prepare import Compression, Preparation
 from adalda.storage import Matrix
 from adalda.threads import one_blas_thread
 
@@ -66,12 +73,18 @@ class FactorAdaLDA(LinearClassifier):
         Those of the features that are constant, or seen too seldom to compare classes.
     panel_sizes_ : list of int
         Round sizes up to the panel's own, for `truncated`.
-    rule_ : adalda.rule.LinearRule
+    rule_ : adalda.model.LinearRule
     n_passes_ : int
         How many times X was read.
+
+    Examples
+    --------
+    >>> adalda.FactorAdaLDA(max_features=3).fit(study).selected_features_.tolist()
+    ['gene0', 'gene1', 'gene2']
     """
 
     _takes_gaps = True
+    __metadata_request__fit = {"groups": True}  # noqa: RUF012  scikit-learn's own convention.
 
     def __init__(
         self,
@@ -89,69 +102,67 @@ class FactorAdaLDA(LinearClassifier):
         self.missing = missing
         self.compress = compress
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Fit to X of shape (n_samples, n_features) and class labels y.
 
         Samples with the same entry in `groups`, such as one subject's replicates, are held out
-        together. X may be an array, a frame, a sparse matrix, a memory map, AnnData or Dask array.
+        together. X may be a study, an array, a frame, a sparse matrix, AnnData or a Dask array.
         """
         self._check_parameters()
         matrix, labels, moments = self._read(X, y)
-        groups = self._checked_groups(groups, labels)
+        groups = self._checked_groups(self._groups(X, groups, len(labels)), labels)
         with one_blas_thread() if np.prod(matrix.shape) < _LARGE else nullcontext():
             return self._fit(matrix, labels, moments, groups)
 
     def _fit(self, matrix: Matrix, labels: NDArray, moments: Moments, groups: Any) -> Self:
-        self._reshaping = self._chosen_reshaping(matrix, labels, moments)
-        reshaped = self._reshaping.applied(matrix)
+        steps = self._steps = self._chosen_steps(matrix, labels, moments)
+        reshaped = shaped(matrix, steps)
         if self.missing_ == "censored":
             moments = self._measured(reshaped, labels)
         forced = self._forced_features(moments.usable)
-        self._n_forced = len(forced)
 
         if not moments.usable.any():
             self.n_factors_, self.panel_sizes_, self.n_passes_ = 0, [], len(matrix.passes)
-            self._adopt(*Panel.empty(len(self.classes_)).rule(self.priors_, len(labels), None))
+            self._adopt(Discriminant.empty(len(self.classes_)), len(labels), None)
             return self
         n_factors = None if isinstance(self.n_factors, str) else self.n_factors
         stack = stacked(Standardized(reshaped, moments.usable), labels, groups, n_factors, forced)
         self.n_factors_ = stack.n_factors
-        self._panels = stack.panels(forced, self.max_features or _PANEL_SIZES[-4])
-        size = max(self._panels.sufficient_size(), len(forced))
-        self.panel_sizes_ = [k for k in _PANEL_SIZES if len(forced) <= k < size] + [size] * (
-            size > 0
-        )
-        panel = stack.whole() if self.max_features is None else self._panels.panel(size)
-        self._adopt(*self._reshaping.restored(*panel.rule(self.priors_, len(labels), matrix)))
-        self.n_passes_ = len(matrix.passes)
+        panels = stack.panels(forced, self.max_features or _PANEL_SIZES[-4])
+        size = max(panels.sufficient_size(), len(forced))
+        self._shorter = {k: panels.panel(k) for k in _PANEL_SIZES if len(forced) <= k < size}
+        self.panel_sizes_ = [*self._shorter, *([size] if size else [])]
+        found = stack.whole() if self.max_features is None else panels.panel(size)
+        self._adopt(found, len(labels), matrix, steps)
+        self.n_passes_, self._n_samples = len(matrix.passes), len(labels)
         return self
 
     def truncated(self, size: int) -> Self:
-        """Return a fitted copy that uses only the first `size` features chosen, with no refit."""
+        """Return a fitted copy with the longest of `panel_sizes_` that is at most `size`."""
         check_is_fitted(self)
         check_parameter("size", size, low=1, whole=True)
-        other, whole = copy(self), self.rule_
-        if size >= len(self.support_):
-            return other
-        panel: Panel = self._panels.panel(max(size, self._n_forced))
-        support, rule = self._reshaping.restored(*panel.rule(self.priors_, whole.n_samples, None))
-        at = np.searchsorted(self.support_, support)
-        other._adopt(support, replace(rule, lowest=whole.lowest[at], highest=whole.highest[at]))
+        other = copy(self)
+        if size < len(self.support_) and self._shorter:
+            fitting = (k for k in self._shorter if k <= size)
+            found = self._shorter[max(fitting, default=min(self._shorter))].pruned()
+            steps = self.preparation_.for_columns(np.searchsorted(self.support_, found.features))
+            other.preparation_, rule = steps, found.rule(self.priors_, self._n_samples)
+            other._set_rule(found.features, unshifted(rule, steps))
         return other
 
     @property
     def origin_(self) -> NDArray:
-        return self._reshaping.origin
+        return next((s.origin for s in self._steps.of_kind(Compression)), 0 * self.coef_[0])
 
     @property
     def knee_(self) -> NDArray:
-        return self._reshaping.knee
+        return next((s.knee for s in self._steps.of_kind(Compression)), 0 * self.coef_[0])
 
     def _vectors_held(self, n_samples: int, n_classes: int) -> int:
         return vectors_held(n_samples, n_classes)
 
-    def _chosen_reshaping(self, X: Matrix, labels: NDArray, moments: Moments) -> Reshaping:
-        reshaping, usable = Reshaping.none(X.shape[1]), moments.usable
+    def _chosen_steps(self, X: Matrix, labels: NDArray, moments: Moments) -> Preparation:
+        steps, usable = Preparation(), moments.usable
         skewness = skewness_if_heavy_tailed(X, labels, usable) if self.compress else None
         self.compressed_ = skewness is not None or self.compress is True
         self.missing_ = self.missing
@@ -159,15 +170,11 @@ class FactorAdaLDA(LinearClassifier):
             censored = moments.has_gaps and looks_censored(X, usable)
             self.missing_ = "censored" if censored else "random"
         if self.compressed_:
-            reshaping = reshaping.compressing(Margins.of(X), skewness or 0.0)
-        return reshaping.censoring(X) if self.missing_ == "censored" else reshaping
+            steps = steps.then(compression(Margins.of(X), skewness or 0.0))
+        return with_imputation(steps, X) if self.missing_ == "censored" else steps
 
     def _checked_groups(self, groups: Any, labels: NDArray) -> NDArray | None:
-        if groups is not None:
-            if np.shape(groups) != labels.shape:
-                raise ValueError(f"groups must have one entry for each of {len(labels)} samples.")
-            groups = np.unique(np.asarray(groups).astype(str), return_inverse=True)[1]
-        if (alone := independent_samples(labels, groups) == 1).any():
+        if (alone := independent_counts(labels, groups) == 1).any():
             warnings.warn(
                 f"Class {listing(self.classes_[alone])} has a single "
                 f"{'sample' if groups is None else 'group'}, which cannot be held out. "

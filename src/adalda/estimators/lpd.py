@@ -5,16 +5,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from adalda.estimators.programmed import ProgrammedClassifier
+from adalda.estimators.programmed import MomentClassifier, ProgrammedClassifier
 from adalda.estimators.validation import check_parameter
-from adalda.folds import stratified_folds
 from adalda.methods.programs import Direction, lpd_path
 from adalda.methods.tuning import held_out_errors, noise_level, tolerance_grid
 from adalda.moments import Moments
 from adalda.names import listing
+from adalda.resampling.folds import masked_labels
 
 
-class LPD(ProgrammedClassifier):
+class LPD(MomentClassifier):
     """Cai and Liu's rule: minimise the l1 norm of beta subject to |S beta - d|_j <= tolerance.
 
     Its attributes, `shrinkage` and `priors` are those of `AdaLDA`.
@@ -25,6 +25,15 @@ class LPD(ProgrammedClassifier):
         "auto" is the size of the largest d_j that noise alone would give.
     standardize : bool, default=True
         Divide each feature by sqrt(S_jj), in the norm and in the bound.
+
+    References
+    ----------
+    Cai, T. and Liu, W. (2011). A direct estimation approach to sparse linear discriminant analysis.
+
+    Examples
+    --------
+    >>> adalda.LPD(tolerance=1.2).fit(study).selected_features_.tolist()
+    ['gene0', 'gene1', 'gene2']
     """
 
     def __init__(
@@ -66,7 +75,14 @@ class LPDCV(ProgrammedClassifier):
     ----------
     tolerances_, errors_ : ndarray
         The values tried, largest first, and their errors: infinite where a fold had no solution.
+
+    Examples
+    --------
+    >>> len(adalda.LPDCV(tolerances=5).fit(study).errors_)
+    5
     """
+
+    __metadata_request__fit = {"groups": True}  # noqa: RUF012  scikit-learn's own convention.
 
     def __init__(
         self,
@@ -82,7 +98,7 @@ class LPDCV(ProgrammedClassifier):
         self.standardize = standardize
         self.priors = priors
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Fit to X and class labels y. Samples with the same entry in `groups` share a fold."""
         self._check_parameters()
         matrix, labels, moments = self._read(X, y)
@@ -91,16 +107,13 @@ class LPDCV(ProgrammedClassifier):
             self.tolerances_ = np.unique(np.asarray(self.tolerances, dtype=float))[::-1]
         else:
             self.tolerances_ = tolerance_grid(moments, self.standardize, self.tolerances)
-        folds = stratified_folds(labels, self.cv, groups)
+        folds = masked_labels(labels, self.cv, self._groups(X, groups, len(labels)))
         self.errors_ = held_out_errors(
             matrix, labels, folds, self.tolerances_, self.priors_, self.shrinkage, self.standardize
         )
         best = self.tolerances_[np.argmin(self.errors_)]
         moments = moments.shrunk(self.shrinkage)
         return self._finish(moments, next(lpd_path(moments, [best], self.standardize)), matrix)
-
-    def _directions(self, moments: Moments) -> list[Direction]:
-        raise ValueError("Cross-validation needs samples. Use LPD.from_moments with a tolerance.")
 
     def _check_class_sizes(self, moments: Moments) -> None:
         if (single := moments.sizes == 1).any():

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from adalda.estimators.base import LinearClassifier
-from adalda.estimators.validation import check_parameter, class_priors
+from adalda.estimators.validation import Schema, check_parameter, class_priors
 from adalda.methods.calibration import calibrated
 from adalda.methods.programs import Direction
 from adalda.moments import Moments, given_moments
-from adalda.moments.reshaping import Reshaping
+from adalda.names import distinct
+from adalda.prepare import Preparation
 from adalda.storage import Matrix
 
 
@@ -21,10 +22,38 @@ class ProgrammedClassifier(LinearClassifier):
     shrinkage: float | str
     standardize: bool
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def _check_parameters(self) -> None:
+        check_parameter("shrinkage", self.shrinkage, "auto", low=0, high=1)
+        check_parameter("standardize", self.standardize, True, False)
+
+    def _finish(
+        self,
+        moments: Moments,
+        directions: list[Direction],
+        X: Matrix | None,
+        steps: Preparation | None = None,
+    ) -> Self:
+        def by_pair(values: Any) -> Any:
+            return values[0] if len(directions) == 1 else values
+
+        betas = np.array([d.solution.expanded(self.n_features_in_) for d in directions])
+        betas /= moments.scale
+        self.direction_ = by_pair(betas)
+        self.tolerance_ = by_pair(np.array([direction.tolerance for direction in directions]))
+        self.certificates_ = [direction.solution for direction in directions]
+        self.shrinkage_ = moments.shrinkage
+        self._adopt(calibrated(moments, directions), int(moments.sizes.sum()), X, steps)
+        self.n_passes_ = len(X.passes) if X else 0
+        return self
+
+
+class MomentClassifier(ProgrammedClassifier):
+    """One whose programs need nothing but the moments."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
         """Fit to X of shape (n_samples, n_features) and class labels y.
 
-        X may be an array, a frame, a sparse matrix, a memory map, AnnData or a Dask array.
+        X may be a study, an array, a frame, a sparse matrix, a memory map, AnnData or a Dask array.
         """
         self._check_parameters()
         matrix, _, moments = self._read(X, y)
@@ -54,9 +83,14 @@ class ProgrammedClassifier(LinearClassifier):
         classes, feature_names : sequence, optional
         **parameters
             Those of the estimator.
+
+        Returns
+        -------
+        The fitted estimator.
         """
         self = cls(**parameters)
         self._check_parameters()
+        self._check_needs_no_samples()
         moments = given_moments(*_checked_moments(means, covariance, counts))
         K, self.n_features_in_ = moments.means.shape
         self.classes_ = np.arange(K) if classes is None else np.asarray(classes)
@@ -66,6 +100,7 @@ class ProgrammedClassifier(LinearClassifier):
             self.feature_names_in_ = np.asarray(feature_names, dtype=object)
             if len(feature_names) != self.n_features_in_:
                 raise ValueError("feature_names must name each column of means.")
+        self.schema_ = Schema(None if feature_names is None else distinct(feature_names))
         self.priors_ = class_priors(self.priors, self.classes_, moments.sizes)
         self.ignored_features_ = np.flatnonzero(~moments.usable)
         moments = moments.shrunk(self.shrinkage)
@@ -74,31 +109,8 @@ class ProgrammedClassifier(LinearClassifier):
     def _directions(self, moments: Moments) -> list[Direction]:
         raise NotImplementedError
 
-    def _check_parameters(self) -> None:
-        check_parameter("shrinkage", self.shrinkage, "auto", low=0, high=1)
-        check_parameter("standardize", self.standardize, True, False)
-
-    def _finish(
-        self,
-        moments: Moments,
-        directions: list[Direction],
-        X: Matrix | None,
-        reshaping: Reshaping | None = None,
-    ) -> Self:
-        def by_pair(values: Any) -> Any:
-            return values[0] if len(directions) == 1 else values
-
-        betas = np.array([d.solution.expanded(self.n_features_in_) for d in directions])
-        betas /= moments.scale
-        self.direction_ = by_pair(betas)
-        self.tolerance_ = by_pair(np.array([direction.tolerance for direction in directions]))
-        self.certificates_ = [direction.solution for direction in directions]
-        self.shrinkage_ = moments.shrinkage
-        panel = calibrated(moments, directions)
-        found = panel.rule(self.priors_, int(moments.sizes.sum()), X)
-        self._adopt(*(reshaping.restored(*found) if reshaping else found))
-        self.n_passes_ = len(X.passes) if X else 0
-        return self
+    def _check_needs_no_samples(self) -> None:
+        """Refuse the parameters that only samples could give effect to."""
 
 
 def _checked_moments(*given: ArrayLike) -> tuple[NDArray, NDArray, NDArray]:

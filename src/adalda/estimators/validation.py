@@ -1,23 +1,40 @@
-"""Checks of labels, priors and parameters, with messages that say what to do."""
+"""Checks of input, priors and parameters, with messages that say what to do."""
 
 from collections.abc import Mapping
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, column_or_1d
+from sklearn.utils.validation import check_array, validate_data
 
-from adalda.names import counted, listing
+from adalda.data import Study
+from adalda.data.matrix import column_names, is_anndata, is_out_of_core
+from adalda.names import listing
 
-MOST_CLASSES = 200
 _FLOATS = {np.dtype(np.float32), np.dtype(np.float64)}
 
 
-def as_numbers(X: Any, estimator: Any, finite: bool) -> Any:
-    """Return X as an array or a sparse matrix, with no copy if it is one already."""
-    if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in _FLOATS and not finite:
+class Schema(NamedTuple):
+    """What a fitted object remembers of the features of its training data."""
+
+    feature_names: tuple[str, ...] | None = None
+    descriptions: tuple[str, ...] | None = None
+    layer: str | None = None
+
+    @classmethod
+    def of(cls, X: Any) -> Self:
+        if isinstance(X, Study):
+            return cls(X.feature_names, X.descriptions, X.layer)
+        return cls(column_names(X))
+
+
+def as_numbers(X: Any, estimator: Any, finite: bool = False) -> Any:
+    """Return the values in X as an array or a sparse matrix, with no copy if they are one."""
+    X = X.X if isinstance(X, Study) or is_anndata(X) else X
+    is_plain = type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in _FLOATS
+    if is_out_of_core(X) or (is_plain and not finite):
         return X
     if np.ma.isMaskedArray(X):
         X = np.ma.filled(X.astype(float), np.nan)
@@ -27,37 +44,23 @@ def as_numbers(X: Any, estimator: Any, finite: bool) -> Any:
     return check_array(X, estimator=estimator, input_name="X", **options)
 
 
-def encode_labels(y: Any, n_samples: int, who: str) -> tuple[NDArray, NDArray]:
-    """Return the sorted classes, and each sample's position among them."""
-    if y is None:
-        raise ValueError(f"{who} requires y to be passed, but the target y is None.")
-    given, y = y, np.asarray(y)
-    y = y if y.ndim == 1 else column_or_1d(y, warn=True)
-    if len(y) != n_samples:
-        raise ValueError(
-            f"X has {counted(n_samples, 'row')} and y has {counted(len(y), 'label')}: inconsistent "
-            "numbers of samples. X needs a row for each sample, so transpose it if it has not."
-        )
-    if y.dtype.kind not in "biu":
-        # NumPy turns a list's NaN into the text "nan" when the other labels are text.
-        values = np.asarray(given, dtype=object).ravel()
-        if empty := [row for row, label in enumerate(values) if _is_empty(label)]:
-            raise ValueError(
-                f"y is empty or NaN in {counted(len(empty), 'row')}: {listing(empty, 20)}. "
-                "Label those samples or leave them out."
-            )
-        if y.dtype.kind != "U":
-            y = np.array(y.tolist()) if y.dtype == object and _all_numbers(y) else y
-            check_classification_targets(y)
-    classes, labels = np.unique(y, return_inverse=True)
-    if len(classes) < 2:
-        raise ValueError(f"y has only 1 class, {listing(classes)}. At least two are needed.")
-    if len(classes) > MOST_CLASSES or len(classes) == n_samples > 2:
-        raise ValueError(
-            f"y has {len(classes)} classes for {n_samples} samples. It should hold class labels, "
-            f"at most {MOST_CLASSES} different ones, and not IDs or measurements."
-        )
-    return classes, labels
+def check_columns(estimator: Any, X: Any, reset: bool) -> None:
+    """Record the number and names of the columns as scikit-learn does, or hold X against them.
+
+    It sees the names of few kinds of table, so it is shown them on an empty pandas frame.
+    """
+    names, X = Schema.of(X).feature_names, X.X if isinstance(X, Study) else X
+    header = np.empty((0, X.shape[1]))
+    header = header if names is None else pd.DataFrame(header, columns=np.array(names, object))
+    validate_data(estimator, header, reset=reset, skip_check_array=True)
+
+
+def require_labels(estimator: Any, X: Any, y: Any) -> Any:
+    """Return y or, failing that, a study's own classes."""
+    if (y := X.y if y is None and isinstance(X, Study) else y) is None:
+        name = type(estimator).__name__
+        raise ValueError(f"{name} requires y to be passed, but the target y is None.")
+    return y
 
 
 def class_priors(priors: Any, classes: NDArray, sizes: NDArray) -> NDArray:
@@ -95,14 +98,3 @@ def check_parameter(
         span = f"of at least {low}" if high == np.inf else f"from {low} to {high}"
         allowed.append(f"a {'whole ' if whole else ''}number {span}")
     raise ValueError(f"{name} must be {' or '.join(allowed)}, not {value!r}.")
-
-
-def _is_empty(label: Any) -> bool:
-    if isinstance(label, str):
-        return not label.strip()
-    same = label == label  # False for NaN, and no truth value at all for pandas.NA.
-    return label is None or not (isinstance(same, bool | np.bool_) and same)
-
-
-def _all_numbers(y: NDArray) -> bool:
-    return all(isinstance(label, Real | np.bool_) for label in y)

@@ -13,8 +13,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
+from adalda.data import Study
 from adalda.evaluation import intervals
-from adalda.evaluation.cohort import Cohort
 from adalda.evaluation.heldout import SMALLEST_PROBABILITY, HeldOut, Performance
 from adalda.evaluation.intervals import Estimate
 from adalda.evaluation.trials import Trial
@@ -39,7 +39,7 @@ class ClinicalComparison:
 
     @classmethod
     def of(
-        cls, names: Sequence[str], trials: Sequence[Trial], scored: Cohort, training: Cohort
+        cls, names: Sequence[str], trials: Sequence[Trial], scored: Study, training: Study
     ) -> Self:
         known, new = clinical_variables(training, names), clinical_variables(scored, names)
         pairs = [_compare(trial, known, training.y, new) for trial in trials]
@@ -50,14 +50,13 @@ class ClinicalComparison:
         return cls(tuple(known), alone.performance(), with_panel.performance(), gain)
 
 
-def clinical_variables(cohort: Cohort, names: Sequence[str]) -> pd.DataFrame:
+def clinical_variables(study: Study, names: Sequence[str]) -> pd.DataFrame:
     """Return the named covariates as finite numbers or as text, in which a gap is a level."""
     columns = {}
-    for column in map(cohort.covariate, names):
-        numeric = pd.api.types.is_numeric_dtype(column)
-        if column.isna().all() or (numeric and np.isinf(column).any()):
-            raise ValueError(f"The clinical variable {column.name!r} is empty or infinite.")
-        columns[column.name] = column.astype(float) if numeric else column.fillna("").astype(str)
+    for name in map(study.column_name, names):
+        column = columns[name] = study.covariate(name)
+        if column.dtype.kind == "f" and (np.isnan(column).all() or np.isinf(column).any()):
+            raise ValueError(f"The clinical variable {name!r} is empty or infinite.")
     return pd.DataFrame(columns)
 
 

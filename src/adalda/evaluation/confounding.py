@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from scipy.stats import chi2, kruskal
 from scipy.stats.contingency import expected_freq
 
-from adalda.evaluation.cohort import Cohort
-from adalda.evaluation.portrait import Portrait
-from adalda.prepare import Preparation
+from adalda.data import Study
+from adalda.evaluation.overview import Overview
+from adalda.prepare import Normalization, Preparation
 
 Kind = Literal["total signal", "gaps", "covariate"]
 
@@ -52,30 +52,32 @@ class Association:
 
 
 def find_associations(
-    portrait: Portrait, cohort: Cohort, preparation: Preparation
+    overview: Overview, study: Study, preparation: Preparation
 ) -> tuple[Association, ...]:
-    """Test the total signal, the share of gaps and each covariate of the portrait's samples."""
+    """Test the total signal, the share of gaps and each covariate of the overview's samples."""
     found = []
-    for name, kind, column, is_large in _candidates(portrait, cohort):
-        if result := _test(column, kind == "covariate", portrait.truth, cohort.units):
+    for name, kind, column, is_large in _candidates(overview, study):
+        if result := _test(column, kind == "covariate", overview.truth, study.units):
             strength, p_value = result
             # A small study cannot reach significance, even where a batch is the class.
             is_clear = p_value < _SIGNIFICANT or strength > 0.999
             suspect = bool(is_clear and is_large and strength >= _NOTABLE)
             is_adjusted = (kind == "covariate" and name in preparation.covariates) or (
-                kind == "total signal" and preparation.normalization is not None
+                kind == "total signal" and bool(preparation.of_kind(Normalization))
             )
             found.append(Association(name, kind, strength, p_value, suspect, is_adjusted))
     return tuple(sorted(found, key=lambda each: (not each.suspect, each.p_value)))
 
 
-def _candidates(portrait: Portrait, cohort: Cohort) -> Iterator[tuple[str, Kind, NDArray, bool]]:
+def _candidates(overview: Overview, study: Study) -> Iterator[tuple[str, Kind, NDArray, bool]]:
     """Yield each thing to test, and whether its class means are far enough apart to matter."""
-    gaps = pd.Series(portrait.sample_gaps).groupby(portrait.truth).mean()
-    yield "Total signal", "total signal", portrait.level, np.ptp(portrait.shifts) > _LEAST_SHIFT
-    yield "Share of missing values", "gaps", portrait.sample_gaps, np.ptp(gaps) > _LEAST_GAP_SHIFT
-    for name, column in cohort.covariates.items():
-        yield name, "covariate", column.replace("", None).to_numpy(), True
+    gaps = pd.Series(overview.sample_gaps).groupby(overview.truth).mean()
+    yield "Total signal", "total signal", overview.level, np.ptp(overview.shifts) > _LEAST_SHIFT
+    yield "Share of missing values", "gaps", overview.sample_gaps, np.ptp(gaps) > _LEAST_GAP_SHIFT
+    for name in study.columns:
+        if name != study.label:
+            column = study.covariate(name, lenient=True)
+            yield name, "covariate", pd.Series(column).replace("", None).to_numpy(), True
 
 
 def _test(

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import rankdata
 
+from adalda.data import Study
 from adalda.evaluation import intervals
-from adalda.evaluation.cohort import Cohort
 from adalda.evaluation.intervals import Estimate
 from adalda.evaluation.trials import Trial, assemble
 
@@ -51,24 +51,24 @@ class HeldOut:
     inflation: float
 
     @classmethod
-    def of(cls, trials: Sequence[Trial], cohort: Cohort, training: Cohort | None = None) -> Self:
-        """Gather the trials that scored this cohort, calling the most probable class.
+    def of(cls, trials: Sequence[Trial], study: Study, training: Study | None = None) -> Self:
+        """Gather the trials that scored this study, calling the most probable class.
 
-        They are its own folds, unless they were fitted on a separate `training` cohort.
+        They are its own folds, unless they were fitted on a separate `training` study.
         """
-        training = training or cohort
+        training = study if training is None else training
         classes = np.unique(training.y)
         probabilities = assemble(trials, (trial.probabilities for trial in trials))
         priors = assemble(trials, (np.tile(t.priors, (len(t.split.test), 1)) for t in trials))
         return cls(
             classes=classes,
-            truth=np.searchsorted(classes, cohort.y),
-            units=cohort.units,
-            sample_names=cohort.sample_names,
+            truth=np.searchsorted(classes, study.y),
+            units=study.units,
+            sample_names=np.array(study.samples),
             probabilities=probabilities,
             priors=priors,
             calls=probabilities.argmax(axis=2),
-            inflation=intervals.CROSS_VALIDATED if training is cohort else 1.0,
+            inflation=intervals.CROSS_VALIDATED if training is study else 1.0,
         )
 
     @property

@@ -7,11 +7,12 @@ from typing import Any, Self, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from adalda.evaluation.cohort import Cohort
-from adalda.evaluation.portrait import column_blocks, column_means
-from adalda.prepare.matrix import dense, take
-from adalda.rule import Model
-from adalda.rule.panel import panel_table
+from adalda.data import Study
+from adalda.data.matrix import dense, take
+from adalda.evaluation.overview import column_blocks, column_means
+from adalda.model import Model
+from adalda.model.panel import panel_table
+from adalda.prepare import TrainingRange
 
 SUBSTITUTES = 3
 _FEWEST_PAIRS = 5
@@ -36,7 +37,7 @@ class PanelFeature:
     name : str
     description : str, optional
     effect : float
-        The weight on a common scale, as in `adalda.rule.panel.panel_table`.
+        The weight on a common scale, as in `adalda.model.panel.panel_table`.
     favours : str
         The class toward which a higher value moves the score.
     higher_in : str
@@ -65,34 +66,34 @@ class PanelFeature:
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """The features by falling effect, and their standardised values in the portrait's samples."""
+    """The features by falling effect, and their standardised values in the overview's samples."""
 
     features: tuple[PanelFeature, ...]
     values: NDArray
 
     @classmethod
     def of(
-        cls, model: Model, prepared: Any, truth: NDArray, cohort: Cohort, frequency: NDArray
+        cls, model: Model, prepared: Any, truth: NDArray, study: Study, frequency: NDArray
     ) -> Self:
         positions = list(model.panel.positions)
         if not positions:
             return cls((), np.empty((len(truth), 0)))
         values = dense(take(prepared, columns=positions))
-        scored = model.rule.deviations(values)
+        scored = model.preparation.split_at(TrainingRange)[1].apply(values)
         scored = scored - column_means(scored)
         spread = np.nan_to_num(np.sqrt(column_means(scored**2)))
         means = np.array([column_means(scored[truth == k]) for k in range(len(model.classes))])
         higher_in = np.nan_to_num(means, nan=-np.inf).argmax(axis=0)
 
         def names(position: int) -> tuple[str, str | None]:
-            name = cohort.feature_name(position)
-            description = cohort.descriptions[position] if cohort.descriptions else None
+            name = study.features[position]
+            description = study.descriptions[position] if study.descriptions else None
             return name, description if description and description != name else None
 
         nearest = closest_features(values, prepared, positions)
         header, lines = panel_table(model)
         rows = [dict(zip(header, line, strict=True)) for line in lines]
-        places = {name: j for j, name in enumerate(model.panel.labels())}
+        places = {name: j for j, name in enumerate(model.panel.names)}
         order = [places[str(row["feature"])] for row in rows]
         features = tuple(
             PanelFeature(

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from adalda.evaluation.design import Design
 from adalda.evaluation.heldout import HeldOut
-from adalda.evaluation.plan import Plan
-from adalda.evaluation.schemes import CrossValidation
-from adalda.evaluation.trials import Runner, Task
+from adalda.evaluation.trials import Tally, Task
+from adalda.resampling.schemes import CrossValidation
 
 
 @dataclass(frozen=True)
@@ -33,25 +33,25 @@ class PermutationTest:
         return cls((1 + as_good) / (1 + len(shuffled)), observed, tuple(shuffled))
 
 
-def shuffled_tasks(plan: Plan, count: int) -> list[list[Task]]:
+def shuffled_tasks(design: Design, count: int) -> list[list[Task]]:
     """Return one repeat of the scheme for each shuffle. A test set needs no refit."""
     if count < 0:
         raise ValueError("The number of permutations cannot be negative.")
-    scheme = plan.scheme
+    scheme = design.scheme
     if isinstance(scheme, CrossValidation):
         scheme = replace(scheme, repeats=1)
-    random, batches, shuffles = np.random.default_rng(plan.seed), plan.batches, []
-    for _ in range(0 if plan.test else count):
-        labels = shuffle_labels(plan.cohort.y, plan.cohort.units, batches, random)
-        splits = scheme.splits(replace(plan.cohort, y=labels), plan.seed)
+    random, batches, shuffles = np.random.default_rng(design.seed), design.batches, []
+    for _ in range(0 if design.test else count):
+        labels = shuffle_labels(design.study.y, design.study.units, batches, random)
+        splits = scheme.splits(replace(design.study, y=labels), design.seed)
         shuffles.append([Task(split, labels) for split in splits])
     return shuffles
 
 
-def refitted_aucs(plan: Plan, shuffles: list[list[Task]], runner: Runner) -> list[float]:
-    trials = iter(runner.run([task for tasks in shuffles for task in tasks]))
+def refitted_aucs(design: Design, shuffles: list[list[Task]], tally: Tally) -> list[float]:
+    trials = iter(tally.run([task for tasks in shuffles for task in tasks]))
     return [
-        HeldOut.of(list(islice(trials, len(tasks))), replace(plan.cohort, y=tasks[0].labels)).auc()
+        HeldOut.of(list(islice(trials, len(tasks))), replace(design.study, y=tasks[0].labels)).auc()
         for tasks in shuffles
     ]
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from adalda.evaluation.cohort import Cohort
+from adalda.data import Study
 from adalda.evaluation.heldout import HeldOut, log_odds
 from adalda.evaluation.intervals import Estimate
 from adalda.evaluation.trials import Trial, assemble
@@ -55,15 +55,18 @@ class Goal:
 
     @classmethod
     def of(
-        cls, cohort: Cohort, positive: Any, specificity: float | None, prevalence: float | None
+        cls, study: Study, positive: Any, specificity: float | None, prevalence: float | None
     ) -> Self:
-        classes = np.unique(cohort.y)
+        classes = np.unique(study.y)
         names = [str(label) for label in classes]
         for name, value in [("specificity", specificity), ("prevalence", prevalence)]:
             if value is not None and not 0 < value < 1:
                 raise ValueError(f"The {name} must be above 0 and below 1, such as 0.95.")
         if positive is None:
-            raise ValueError(f"Name the positive class (--positive): one of {listing(names)}.")
+            wish = "prevalence" if specificity is None else "specificity"
+            raise ValueError(
+                f"`{wish}=` needs `positive=`, the positive class: one of {listing(names)}."
+            )
         labels = classes.tolist()
         position = (
             labels.index(positive)
@@ -72,8 +75,8 @@ class Goal:
         )
         if specificity is not None:
             if len(classes) > 2:
-                raise ValueError("A threshold needs two classes. Choose them (--classes).")
-            n = len(np.unique(cohort.units[cohort.y != classes[position]]))
+                raise ValueError("A threshold needs two classes. Choose them (`classes=`).")
+            n = len(np.unique(study.units[study.y != classes[position]]))
             if specificity > n / (n + 1):
                 warnings.warn(
                     f"A threshold learned from {counted(n, 'negative')} can promise a specificity "
@@ -82,14 +85,14 @@ class Goal:
                 )
         return cls(position, specificity, prevalence)
 
-    def threshold(self, held_out: NDArray, cohort: Cohort, rows: Any = slice(None)) -> float:
+    def threshold(self, held_out: NDArray, study: Study, rows: Any = slice(None)) -> float:
         """Learn the threshold from these rows' held-out probabilities."""
-        cases = cohort.y[rows] == np.unique(cohort.y)[self.positive]
-        n_negatives = len(np.unique(cohort.units[rows][~cases]))
+        cases = study.y[rows] == np.unique(study.y)[self.positive]
+        n_negatives = len(np.unique(study.units[rows][~cases]))
         scores = log_odds(held_out, self.positive)
         return choose_threshold(scores[:, cases], scores[:, ~cases], n_negatives, self.specificity)
 
-    def calls(self, trials: Sequence[Trial], training: Cohort) -> NDArray:
+    def calls(self, trials: Sequence[Trial], training: Study) -> NDArray:
         """Call each trial's samples at a threshold learned from its training samples alone."""
         calls = []
         for trial in trials:

@@ -1,32 +1,23 @@
 """Fitting on each split's training samples and scoring the rest, on all cores."""
 
-import warnings
+import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
+from sklearn.base import clone
 
-from adalda.evaluation.cohort import Cohort
-from adalda.evaluation.fitting import Fit
-from adalda.evaluation.schemes import CrossValidation, Split
-from adalda.evaluation.workers import jobs_that_fit
-from adalda.prepare.matrix import count_stored, is_lazy
+from adalda.data import Study
+from adalda.estimators import Workflow
+from adalda.evaluation.design import Design
+from adalda.prepare import Adjustment
+from adalda.resampling.runner import jobs_for, run_fits
+from adalda.resampling.schemes import CrossValidation, Split
 
 Progress = Callable[[int, int], object]
 """Called with the number of fits that are done, and the number in all."""
-
-_PANEL_SIZES = (
-    1,
-    2,
-    3,
-    5,
-    7,
-    *(step * 10**power for power in range(5) for step in (10, 20, 30, 50)),
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +28,7 @@ class Task:
     ----------
     split : Split
     labels : ndarray of shape (n_samples,)
-        The cohort's own, or a shuffle of them.
+        The study's own, or a shuffle of them.
     inner : sequence of Split
         Folds of the training samples, numbered within them.
     cuts_panel : bool
@@ -64,11 +55,14 @@ class Trial:
     probabilities : ndarray of shape (n_test, n_classes)
     priors : ndarray of shape (n_classes,)
     support : ndarray of int, optional
+        The features with a weight, if the classifier is linear.
     by_size : dict of int to ndarray of shape (n_test,)
         The most probable class under each smaller panel.
     prevalidated : ndarray of shape (n_repeats, n_train, n_classes), optional
         Held-out probabilities of the training samples, from fits that never saw a test sample.
         Whatever is learned on top of the classifier is learned from these.
+    seconds : float
+        The time of the fit.
     """
 
     split: Split
@@ -77,13 +71,14 @@ class Trial:
     support: Any = None
     by_size: dict[int, NDArray] = field(default_factory=dict)
     prevalidated: Any = None
+    seconds: float = 0.0
 
 
-def inner_splits(cohort: Cohort, split: Split, seed: int) -> list[Split]:
+def inner_splits(study: Study, split: Split, seed: int) -> list[Split]:
     """Fold a split's training samples again."""
-    labels_only = replace(cohort, X=np.empty((len(cohort), 0)))
+    labels_only = replace(study, X=np.empty((len(study), 0)))
     try:
-        return CrossValidation(repeats=1).splits(labels_only.rows(split.train), seed)
+        return CrossValidation(repeats=1).splits(labels_only.with_samples(split.train), seed)
     except ValueError as error:
         raise ValueError(
             "A threshold or a clinical model is learned by cross-validation within each training "
@@ -92,37 +87,21 @@ def inner_splits(cohort: Cohort, split: Split, seed: int) -> list[Split]:
 
 
 @dataclass(eq=False)
-class Runner:
-    """Runs tasks in parallel, and counts their fits toward a total."""
+class Tally:
+    """Runs a design's tasks, and counts their fits toward a total."""
 
-    estimator: Any
-    cohort: Cohort
+    design: Design
     total: int
-    new_batch: str | None = None
     n_jobs: int | None = -1
     progress: Progress | None = None
     done: int = 0
 
     def run(self, tasks: Sequence[Task]) -> list[Trial]:
-        job = delayed(_run_task)
-        jobs = (job(self.estimator, self.cohort, task, self.new_batch) for task in tasks)
-        trials = []
+        design = self.design
+        arguments = [(design.workflow, design.study, task, design.new_batch) for task in tasks]
         self.count(0)
-        # One BLAS thread for each fit is faster, and gives the same sums on any number of cores.
-        with threadpool_limits(1), warnings.catch_warnings():
-            warnings.simplefilter("ignore", UserWarning)  # The fit on all samples gives them once.
-            results = self._parallel()(jobs)
-            for trial, task in zip(results, tasks, strict=True):
-                trials.append(trial)
-                self.count(task.n_fits)
-        return trials
-
-    def _parallel(self) -> Parallel:
-        X = self.cohort.X
-        if is_lazy(X):  # Each fit is spread over the workers already.
-            return Parallel(1, backend="sequential", return_as="generator")
-        n_jobs = jobs_that_fit(self.n_jobs, count_stored(X))
-        return Parallel(n_jobs, prefer="threads", return_as="generator")
+        n_jobs = jobs_for(design.study.X, self.n_jobs)
+        return run_fits(run_task, arguments, n_jobs, lambda k, _: self.count(tasks[k].n_fits))
 
     def count(self, n_fits: int) -> None:
         self.done += n_fits
@@ -138,19 +117,36 @@ def assemble(trials: Sequence[Trial], parts: Iterable[NDArray]) -> NDArray:
     return values.reshape(repeats.max() + 1, -1, *values.shape[1:])
 
 
-def _run_task(estimator: Any, cohort: Cohort, task: Task, new_batch: str | None) -> Trial:
-    cohort = replace(cohort, y=task.labels)
-    train = cohort.rows(task.split.train)
-    fit = Fit.of(estimator, train)
-    test = fit.prepare(cohort.rows(task.split.test), new_batch)
-    offered = getattr(fit.classifier, "panel_sizes_", []) if task.cuts_panel else []
-    sizes = [k for k in _PANEL_SIZES if offered and offered[0] <= k < offered[-1]]
-    inner = [_run_task(estimator, train, Task(split, train.y), None) for split in task.inner]
+def run_task(workflow: Workflow, study: Study, task: Task, new_batch: str | None) -> Trial:
+    """Fit on a split's training samples, and score the others."""
+    study = replace(study, y=task.labels)
+    train, test = study.with_samples(task.split.train), study.with_samples(task.split.test)
+    start = time.perf_counter()
+    fitted = clone(workflow).fit(train)
+    seconds = time.perf_counter() - start
+    test = test if new_batch else _with_known_levels(test, fitted)
+
+    classifier = fitted.estimator_
+    sizes = getattr(classifier, "panel_sizes_", [])[:-1] if task.cuts_panel else []
+    prepared = fitted.prepare(test, new_batch=new_batch) if sizes else None
+    inner = [run_task(workflow, train, Task(split, train.y), None) for split in task.inner]
+    coef = getattr(fitted.classifier_, "coef_", None)
     return Trial(
         split=task.split,
-        probabilities=fit.classifier.predict_proba(test),
-        priors=fit.priors,
-        support=fit.support,
-        by_size={k: fit.classifier.truncated(k).predict_proba(test).argmax(axis=1) for k in sizes},
+        probabilities=fitted.predict_proba(test, new_batch=new_batch),
+        priors=fitted.priors_,
+        support=None if coef is None else np.flatnonzero(np.any(coef, axis=0)),
+        by_size={k: classifier.truncated(k).predict_proba(prepared).argmax(axis=1) for k in sizes},
         prevalidated=assemble(inner, (trial.probabilities for trial in inner)) if inner else None,
+        seconds=seconds,
     )
+
+
+def _with_known_levels(test: Study, fitted: Workflow) -> Study:
+    """Let a level that is too rare to be among the training samples count as the commonest."""
+    columns = dict(test.columns)
+    for step in fitted.preparation_.of_kind(Adjustment):
+        for name, shares in step.shares.items():
+            levels, commonest = test.levels(name), max(shares, key=shares.__getitem__)
+            columns[name] = np.where(np.isin(levels, list(shares)), levels, commonest)
+    return replace(test, columns=columns)

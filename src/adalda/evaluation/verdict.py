@@ -2,13 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from adalda.evaluation.confounding import Association
+from adalda.evaluation.findings import Findings
 from adalda.names import counted, listing
-
-if TYPE_CHECKING:
-    from adalda.evaluation.result import Evaluation
 
 _LEVEL = 0.05
 # An AUC this high that could still be chance speaks of the study's size, not of the model.
@@ -42,7 +40,7 @@ class Verdict:
     cautions: tuple[str, ...]
 
     @classmethod
-    def of(cls, result: "Evaluation") -> Self:
+    def of(cls, result: Findings) -> Self:
         test = result.permutation
         decisive = test is not None and 1 / (1 + len(test.shuffled_aucs)) <= _LEVEL
         beats_chance = test.p_value <= _LEVEL if test and decisive else result.auc.low > 0.5
@@ -71,7 +69,7 @@ def signs_of_confounding(associations: Iterable[Association]) -> list[str]:
     ]
 
 
-def _headline(result: "Evaluation", beats_chance: bool) -> str:
+def _headline(result: Findings, beats_chance: bool) -> str:
     if not beats_chance:
         if result.auc.value >= _PROMISING_AUC and not _is_empty(result):
             return "There are too few samples to tell whether the model beats chance."
@@ -83,7 +81,7 @@ def _headline(result: "Evaluation", beats_chance: bool) -> str:
     return f"The model beats chance: it classified {share} of held-out samples correctly."
 
 
-def _explanation(result: "Evaluation", beats_chance: bool) -> Iterator[str]:
+def _explanation(result: Findings, beats_chance: bool) -> Iterator[str]:
     error, held_out = result.error, result.held_out
     commonest = result.classes[int(held_out.confusion().sum(axis=1).argmax())]
     yield (
@@ -104,11 +102,11 @@ def _explanation(result: "Evaluation", beats_chance: bool) -> Iterator[str]:
         yield "Do not read the selected features as markers."
 
 
-def _is_empty(result: "Evaluation") -> bool:
+def _is_empty(result: Findings) -> bool:
     return result.panel is not None and not result.panel.features
 
 
-def _cautions(result: "Evaluation") -> Iterator[str]:
+def _cautions(result: Findings) -> Iterator[str]:
     if result.far_outside:
         yield (
             f"The test set has {counted(len(result.far_outside), 'sample')} far outside the "

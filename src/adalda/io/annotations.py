@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from numpy.typing import NDArray
 
-from adalda.io.numbers import is_number
+from adalda.data import Study
+from adalda.data.notation import is_number
+from adalda.data.vocabulary import READABLE_NAMES
 from adalda.io.sheet import Sheet
-from adalda.io.table import Table
-from adalda.io.vocabulary import READABLE_NAMES
 from adalda.names import REPEAT_MARK, listing
 
 _NO_NAME = {"na", "nan", "n/a", "none", "null", "---", "-"}
@@ -25,7 +25,7 @@ def readable_column(columns: Mapping[str, NDArray], guess: bool = False) -> NDAr
     return None
 
 
-def annotated(table: Table, sheet: Sheet, required: bool = True) -> Table:
+def annotated(table: Study, sheet: Sheet, required: bool = True) -> Study:
     """Take readable names from a sheet that has one column of the table's feature names."""
     features = set(table.features) | {name.rpartition(REPEAT_MARK)[0] for name in table.features}
     overlap = {name: len(set(cells) & features - {""}) for name, cells in sheet.columns.items()}

@@ -8,11 +8,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from adalda.data.matrix import LARGEST
+from adalda.data.notation import Notation, doubtful_cell, is_number
 from adalda.io.layout import Layout
-from adalda.io.numbers import Notation, doubtful_cell, is_number
 from adalda.io.rows import Rows, spread
 from adalda.names import distinct, match
-from adalda.prepare.matrix import LARGEST
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +53,11 @@ class Grid:
             if at := doubtful_cell(sample, body.separator):
                 raise ValueError(
                     f"{place(rows[at[0]], columns[at[1]])}: the mark in {sample[at]!r} may be "
-                    "decimal or may group thousands. Name the decimal mark with --decimal."
+                    "decimal or may group thousands. Name the decimal mark with `decimal=`."
                 )
             notation = Notation.of(sample.flat, layout.gaps)
             if notation.decimal == ",":
-                notes.append("Numbers have a decimal comma (--decimal).")
+                notes.append("Numbers have a decimal comma (`decimal=`).")
         numbers, is_word = notation.parse(body.joined, len(header))
         return cls(header, numbers, is_word, body.text, place, body.source, tuple(notes))
 
@@ -95,11 +95,13 @@ class Grid:
         if not self.is_word[i, j]:
             problem = "is infinite, or too large for a measurement. Correct it"
         elif is_number(cell):
-            problem = "has a mark that may be decimal or group digits. Name the --decimal mark"
+            problem = (
+                "has a mark that may be decimal or group digits. Name the decimal mark (`decimal=`)"
+            )
         else:
-            problem = "is not a number. Correct it, --exclude its feature"
+            problem = "is not a number. Correct it, leave out its feature (`exclude=`)"
         raise ValueError(
-            f"{self.place(i, j)}: {cell[:60]!r} {problem}, or list it after --gaps if it means "
+            f"{self.place(i, j)}: {cell[:60]!r} {problem}, or list it in `gaps=` if it means "
             f"'no value'.{others}"
         )
 

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 
-from adalda.io.numbers import BREAK, is_number
+from adalda.data.notation import BREAK, is_number
+from adalda.data.vocabulary import IDS
 from adalda.io.rows import Rows
-from adalda.io.vocabulary import IDS
 from adalda.names import counted, folded
 
 _SEARCHED_ROWS = 200
@@ -33,7 +33,7 @@ def split_header(
     if line is None:
         at = _find_header(rows, names)
     elif line not in rows.lines or is_blank(rows.joined[at := rows.lines.index(line)]):
-        raise ValueError(f"{rows.source} has no header on line {line}. Check --header-line.")
+        raise ValueError(f"{rows.source} has no header on line {line}. Check `header_line=`.")
     header = rows.joined[at].rstrip(_BLANK).split(BREAK)
     body = _without_remarks(rows, at, len(header))
     filled = [row for row in body.joined[:_SEARCHED_ROWS] if not is_blank(row)]

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
+from adalda.data.notation import all_numbers
+from adalda.data.vocabulary import COUNTERS, COUNTS_ROWS, DESIGN, IDS, SUBJECTS, SUMMARIES
 from adalda.io.grid import Grid
-from adalda.io.numbers import all_numbers
-from adalda.io.vocabulary import COUNTERS, COUNTS_ROWS, DESIGN, IDS, SUBJECTS, SUMMARIES
 
 # Whole numbers fall in rising order by chance too often in fewer rows, or among all the genes.
 _FEWEST_RISING = 8

@@ -7,20 +7,20 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from adalda.io.table import Table
-from adalda.io.vocabulary import QUALITY_CONTROLS, SAMPLE_TYPES
+from adalda.data import Study
+from adalda.data.labels import MOST_CLASSES
+from adalda.data.matrix import map_parts
+from adalda.data.vocabulary import QUALITY_CONTROLS, SAMPLE_TYPES
 from adalda.names import counted, folded, listing, locate
-from adalda.prepare.matrix import map_parts
 
-MAX_CLASSES = 200
 _MISSING = {"na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "?", "."}
 _DOUBTFUL = {"none", "unknown", "missing", "undetermined", "not available", "nd", "-", "--"}
 _IDLE_ENDING = re.compile(r"(?<=\d)[.,]0+$|(?<=\w)\.$")
 
 
 def assign_classes(
-    table: Table, label: str, classes: Sequence[str] | None, exact: bool
-) -> tuple[Table, NDArray]:
+    table: Study, label: str, classes: Sequence[str] | None, exact: bool
+) -> tuple[Study, NDArray]:
     """Return the table of the samples that have a class, and their classes."""
     typed = table.column(label)
     labels, notes = (typed, []) if exact else _merge_spellings(typed)
@@ -30,18 +30,18 @@ def assign_classes(
         chosen = [present[k] for k in locate(map(str, classes), present, "class")]
         aside["of other classes"] = ~_among(labels, chosen)
     else:
-        aside["for quality control (--classes)"] = _is_quality_control(table, labels)
+        aside["for quality control (`classes=`)"] = _is_quality_control(table, labels)
         real = set(labels[~np.logical_or(*aside.values())])
         missing = sorted(name for name in real if folded(name) in _MISSING)
         if missing and len(real) - len(missing) >= 2:
-            aside[f"labelled {listing(missing)}, read as missing (--classes)"] = _among(
+            aside[f"labelled {listing(missing)}, read as missing (`classes=`)"] = _among(
                 labels, missing
             )
             real -= set(missing)
         if doubtful := sorted(name for name in real if folded(name) in _MISSING | _DOUBTFUL):
-            notes.append(f"Read {listing(doubtful)} as a class, not as missing (--classes).")
-    if isinstance(table.values, np.ndarray):
-        blanks = map_parts(lambda part: np.isnan(part).all(axis=1), table.values)
+            notes.append(f"Read {listing(doubtful)} as a class, not as missing (`classes=`).")
+    if isinstance(table.X, np.ndarray):
+        blanks = map_parts(lambda part: np.isnan(part).all(axis=1), table.X)
         aside["with no values"] = np.concatenate(blanks)
 
     kept = np.ones(len(labels), dtype=bool)
@@ -67,14 +67,14 @@ def _merge_spellings(labels: NDArray) -> tuple[NDArray, list[str]]:
         spellings[_IDLE_ENDING.sub("", folded(name))].append(name)
     usual = {name: names[0] for names in spellings.values() for name in names}
     notes = [
-        f"Read {listing(names[1:])} as {names[0]!r} (--exact-labels)."
+        f"Read {listing(names[1:])} as {names[0]!r} (`exact_labels=`)."
         for names in spellings.values()
         if len(names) > 1
     ]
     return np.array([usual[name] for name in labels], dtype=object), notes[:10]
 
 
-def _is_quality_control(table: Table, labels: NDArray) -> NDArray:
+def _is_quality_control(table: Study, labels: NDArray) -> NDArray:
     columns = [labels, *(cells for name, cells in table.columns.items() if name in SAMPLE_TYPES)]
     found = [_among(cells, [c for c in set(cells) if c in QUALITY_CONTROLS]) for cells in columns]
     return np.logical_or.reduce(found)
@@ -84,17 +84,17 @@ def _check_classes(y: NDArray, label: str, source: str, notes: list[str]) -> Non
     classes = sorted(set(y.tolist()))
     if len(classes) < 2:
         found = f"only the class {classes[0]!r}" if classes else "no class"
-        advice = "Two are needed: check --label and --classes."
+        advice = "Two are needed: check `label=` and `classes=`."
         raise ValueError(" ".join([f"{label!r} holds {found}. {advice}", *notes]))
     if len(classes) > max(2, len(y) / 2):
         raise ValueError(
             f"{label!r} has {len(classes):,} different values in {counted(len(y), 'sample')} "
-            f"({listing(classes, 3)}), so it holds no classes. Choose another --label. If "
-            f"{source} is transposed, with a feature in each row, give --samples and its sheet, "
-            "or --samples-in columns."
+            f"({listing(classes, 3)}), so it holds no classes. Choose another `label=`. If "
+            f"{source} is transposed, with a feature in each row, give `samples=` and its sheet, "
+            "or `samples_in='columns'`."
         )
-    if len(classes) > MAX_CLASSES:
+    if len(classes) > MOST_CLASSES:
         raise ValueError(
-            f"{label!r} has {len(classes):,} classes, and the limit is {MAX_CLASSES}. "
-            "Merge some, or choose among them with --classes."
+            f"{label!r} has {len(classes):,} classes, and the limit is {MOST_CLASSES}. "
+            "Merge some, or choose among them with `classes=`."
         )

@@ -15,7 +15,7 @@ class Layout:
     Attributes
     ----------
     format : str, optional
-        "text", "excel", "parquet", "gct", "geo", "maxquant", "anndata", "zarr" or "npy".
+        A key of `adalda.io.formats.FORMATS`.
     samples_in : "rows" or "columns", optional
     id : str, optional
         The column of sample IDs.

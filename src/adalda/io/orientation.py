@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from adalda.data.vocabulary import COUNTERS, FEATURE_FACTS, FEATURE_IDS, IDS, SUMMARIES
 from adalda.io.annotations import readable_column
 from adalda.io.grid import Grid
 from adalda.io.identifiers import is_counter, is_numbering
 from adalda.io.layout import Layout
 from adalda.io.sheet import Sheet
-from adalda.io.vocabulary import COUNTERS, FEATURE_FACTS, FEATURE_IDS, IDS, SUMMARIES
 from adalda.names import counted, distinct, folded, listing, match
 
 _MOST_SIDE_COLUMNS = 30
@@ -87,7 +87,7 @@ def turned(grid: Grid, layout: Layout, sheet: Sheet | None) -> tuple[Grid, NDArr
     numbers[:, 0] = np.nan
     numbers[:, 1:], is_word[:, 1:] = grid.numbers[:, samples].T, grid.is_word[:, samples].T
 
-    notes = [*grid.notes, "Samples are in columns (--samples-in)."]
+    notes = [*grid.notes, "Samples are in columns (`samples_in=`)."]
     if others := [grid.header[j] for j in np.flatnonzero(facts) if j != key and grid.header[j]]:
         notes.append(f"Not samples: {counted(len(others), 'column')}, {listing(others)}.")
     readable = readable_column(

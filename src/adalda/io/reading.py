@@ -1,23 +1,22 @@
 """The two ways in: a table, and a study with classes."""
 
 import os
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 
+from adalda.data import Study
 from adalda.io.annotations import annotated
-from adalda.io.files import read_data, read_sheet
-from adalda.io.groups import find_groups
+from adalda.io.files import read_data, read_names, read_sheet
+from adalda.io.groups import with_groups
 from adalda.io.labels import assign_classes
 from adalda.io.layout import Layout
 from adalda.io.sheet import Sheet
-from adalda.io.study import Study
-from adalda.io.table import Table
+from adalda.model import Model
 from adalda.names import REPEAT_MARK, counted, listing, locate, match
-from adalda.rule import Model
-from adalda.rule.features import Features
 
 FilePath = str | os.PathLike
 
@@ -29,7 +28,7 @@ def read_table(
     model: Model | None = None,
     annotations: FilePath | None = None,
     **layout: Any,
-) -> Table:
+) -> Study:
     """Read a table of measurements in any known format.
 
     Parameters
@@ -44,12 +43,22 @@ def read_table(
         A table of readable names for the features.
     **layout
         The fields of `Layout`.
+
+    Returns
+    -------
+    Study
+        With no classes.
+
+    Examples
+    --------
+    >>> adalda.read_table("study.csv")
+    Study(60 samples, 50 features)
     """
     known = Layout(**layout)
     if model is not None:
         known = replace(
             known,
-            expected=(*model.panel.labels(), *model.reference.labels()),
+            expected=tuple(name for own in model.features_read for name in own.names),
             n_features=model.n_features,
             columns=(*known.columns, *model.preparation.covariates),
             layer=known.layer or model.layer,
@@ -57,10 +66,10 @@ def read_table(
     sheet = None if samples is None else read_sheet(samples, known).keyed_by(known.id)
     table = _read(path, sheet, known, annotations)
     if layout.get("layer") and table.layer is None:
-        raise ValueError(f"{table.source} holds one matrix only. Leave out --layer.")
-    if model is not None and not table.has_feature_names:
-        _check_width(table, model)
-    return table
+        raise ValueError(f"{table.source} holds one matrix only. Leave out `layer=`.")
+    files = tuple(str(file) for file in (path, samples, annotations) if file is not None)
+    table = replace(table, files=files)
+    return table if model is None else _as_the_model_knows(table, model, known)
 
 
 def read_study(
@@ -72,7 +81,7 @@ def read_study(
     exact_labels: bool = False,
     groups: str | Literal[False] | None = None,
     group_pattern: str | None = None,
-    features: Sequence[str] | None = None,
+    features: Sequence[str] | FilePath | None = None,
     **options: Any,
 ) -> Study:
     """Read a table and its classes, and set aside the samples that have none.
@@ -92,28 +101,39 @@ def read_study(
         The column of subjects. By default, one that is named so, or IDs that repeat.
     group_pattern : str, optional
         A regular expression for the subject's part of that column, or of the sample ID.
-    features : sequence of str, optional
-        The only features to keep.
+    features : sequence of str, or path, optional
+        The only features to keep, or a file that lists them.
     **options
         Further arguments of `read_table`.
+
+    Returns
+    -------
+    Study
+
+    Examples
+    --------
+    >>> adalda.read_study("study.csv", "status", exclude=["gene4*"])
+    Study(60 samples, 39 features, 2 classes)
     """
     columns = [*options.pop("columns", ()), *([groups] if groups else [])]
     table = read_table(path, samples, label=label, columns=columns, **options)
     label = _label_column(table, label)
     n_features_read = len(table.features)
     if features is not None:
-        table = _restricted(table, features)
+        table = _restricted(
+            table, read_names(features) if isinstance(features, FilePath) else features
+        )
     table, y = assign_classes(table, label, classes, exact_labels)
-    subjects, notes = find_groups(table, y, groups, group_pattern)
-    return Study(table.noting(*notes), label, y, subjects, n_features_read)
+    study = replace(table, y=y, label=label, n_features_read=n_features_read)
+    return with_groups(study, groups, group_pattern)
 
 
-def _read(path: FilePath, sheet: Sheet | None, layout: Layout, names: FilePath | None) -> Table:
+def _read(path: FilePath, sheet: Sheet | None, layout: Layout, names: FilePath | None) -> Study:
     table, sheet = read_data(path, layout, sheet)
     if sheet is not None and sheet.by_position:  # Positions count the excluded samples too.
         table, sheet = sheet.attach(table, drop_unlisted=False), None
     table = _without_excluded(table, layout, [*sheet.columns] if sheet else [])
-    if 0 in table.values.shape:
+    if 0 in table.X.shape:
         raise ValueError(f"{table.source} has no samples or no features left to read.")
     if sheet is not None:
         table = sheet.attach(table, drop_unlisted=layout.expected is None)
@@ -128,17 +148,21 @@ def _read(path: FilePath, sheet: Sheet | None, layout: Layout, names: FilePath |
     return table
 
 
-def _check_width(table: Table, model: Model) -> None:
-    """Features that are named by position would match an array of any width."""
-    by_position = model.panel.labels() == Features(model.panel.positions).labels()
-    if by_position and len(table.features) != model.n_features:
-        raise ValueError(
-            f"{table.source} has {counted(len(table.features), 'feature')} and no names for them, "
-            f"so the model needs all {model.n_features:,} of the training data. Check --samples-in."
+def _as_the_model_knows(table: Study, model: Model, layout: Layout) -> Study:
+    if table.layer not in (None, "X") and layout.layer is None:
+        warnings.warn(
+            f"The model does not record which quantity it was fitted on, and {table.layer!r} was "
+            "read. If it was another, name that with `layer=`.",
+            stacklevel=3,
         )
+    # A model that was fitted on some columns of a bare array has their places for names.
+    is_of_some = model.panel.names != tuple(f"x{j}" for j in model.panel.positions)
+    if table.feature_names is None and is_of_some and table.X.shape[1] > model.n_features:
+        return replace(table, feature_names=table.features)
+    return table
 
 
-def _without_excluded(table: Table, layout: Layout, also_known: list[str]) -> Table:
+def _without_excluded(table: Study, layout: Layout, also_known: list[str]) -> Study:
     if not layout.exclude:
         return table
     bare = [name.rpartition(REPEAT_MARK)[0] or name for name in table.features]
@@ -157,16 +181,18 @@ def _without_excluded(table: Table, layout: Layout, also_known: list[str]) -> Ta
     return table.with_features(np.flatnonzero(~features)).with_samples(np.flatnonzero(~samples))
 
 
-def _label_column(table: Table, label: str | None) -> str:
-    if label is None and table.default_label:
-        return table.default_label
+def _label_column(table: Study, label: str | None) -> str:
+    if label is None and table.label:
+        return table.label
     if label is None:
         n = len(table.samples)
         likely = [name for name, cells in table.columns.items() if 1 < len(set(cells)) <= n / 2]
         hint = (
-            f"It might be {listing(likely, 12)}." if likely else "It may be in a --samples sheet."
+            f"It might be {listing(likely, 12)}."
+            if likely
+            else "It may be in a sheet (`samples=`)."
         )
-        raise ValueError(f"Name the column of classes with --label. {hint}")
+        raise ValueError(f"Name the column of classes with `label=`. {hint}")
     names = list(table.columns)
     if not names:
         table.column(label)
@@ -177,10 +203,10 @@ def _label_column(table: Table, label: str | None) -> str:
     except ValueError as error:
         if any(len(set(cells)) < len(cells) for cells in table.columns.values()):
             raise
-        raise ValueError(f"{error} If the classes are in a sheet, give --samples.") from None
+        raise ValueError(f"{error} If the classes are in a sheet, give `samples=`.") from None
 
 
-def _restricted(table: Table, features: Sequence[str]) -> Table:
+def _restricted(table: Study, features: Sequence[str]) -> Study:
     """Keep the features that are listed, by name or by readable name."""
     wanted = list(dict.fromkeys(features))
     found = dict(zip(wanted, match(wanted, table.features), strict=True))

@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from adalda.data import Study
 from adalda.io.grid import Grid, used_features
 from adalda.io.identifiers import id_column, is_bookkeeping
 from adalda.io.layout import Layout
 from adalda.io.orientation import samples_lie_in_rows, turned
 from adalda.io.sheet import Sheet
-from adalda.io.table import Table
 from adalda.names import counted, distinct, folded, listing, locate
 
 
-def interpret(grid: Grid, layout: Layout, sheet: Sheet | None) -> Table:
+def interpret(grid: Grid, layout: Layout, sheet: Sheet | None) -> Study:
     """Return the table that a grid of unknown layout holds."""
     readable = None
     if not samples_lie_in_rows(grid, layout, sheet):
@@ -45,15 +45,15 @@ def interpret(grid: Grid, layout: Layout, sheet: Sheet | None) -> Table:
 
     notes = list(grid.notes)
     if key is None:
-        notes.append("No column of IDs (--id): the samples are numbered.")
+        notes.append("No column of IDs (`id=`): the samples are numbered.")
     elif key not in unnamed and key != grid.header[0]:
-        notes.append(f"Sample IDs are in {key!r} (--id).")
+        notes.append(f"Sample IDs are in {key!r} (`id=`).")
     if aside := [name for name in names if name != key and folded(name) not in layout.descriptive]:
-        notes.append(f"Not features, being text, IDs or design (--keep): {listing(aside)}.")
-    return Table(
-        values=np.ascontiguousarray(grid.numbers[:, _as_slice(is_feature)]),
+        notes.append(f"Not features, being text, IDs or design (`keep=`): {listing(aside)}.")
+    return Study(
+        X=np.ascontiguousarray(grid.numbers[:, _as_slice(is_feature)]),
         samples=samples,
-        features=distinct(features),
+        feature_names=distinct(features),
         columns=columns,
         descriptions=None if readable is None else tuple(readable[is_feature]),
         has_ids=key is not None,
@@ -64,7 +64,7 @@ def interpret(grid: Grid, layout: Layout, sheet: Sheet | None) -> Table:
 
 def features_in_rows(
     grid: Grid, layout: Layout, features: NDArray, first_sample: int, **known: object
-) -> Table:
+) -> Study:
     """Return the table of a format whose layout is fixed. `known` are further fields."""
     samples = grid.header[first_sample:]
     if not samples:
@@ -72,7 +72,7 @@ def features_in_rows(
     checked = ~np.array([True] * first_sample + layout.excludes(samples))
     grid.check(used_features(features.tolist(), layout), checked)
     values = np.ascontiguousarray(grid.numbers[:, first_sample:].T)
-    table = Table(values, tuple(samples), distinct(features), source=grid.source, notes=grid.notes)
+    table = Study(values, tuple(samples), distinct(features), source=grid.source, notes=grid.notes)
     return replace(table, **known)  # type: ignore[arg-type]
 
 
@@ -128,5 +128,5 @@ def _as_slice(mask: NDArray) -> slice | NDArray:
 def _no_measurements(grid: Grid) -> ValueError:
     return ValueError(
         f"{grid.source} has no measurements under the header {listing(grid.header, 4)}. "
-        "Check the file, and its --separator, --decimal and --header-line."
+        "Check the file, and its `separator=`, `decimal=` and `header_line=`."
     )

@@ -11,10 +11,11 @@ from typing import Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from adalda.io.numbers import BREAK, is_number
+from adalda.data.notation import BREAK, is_number
 
 Item = TypeVar("Item")
 
+GEO_START = re.compile(r'\s*"?!(Series|Sample)_', re.IGNORECASE)
 _SEPARATORS = "\t;|,"
 _NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _QUOTED = re.compile(r'"[^"]*"')
@@ -103,6 +104,8 @@ def _find_separator(lines: list[str]) -> str:
     Counting marks alone would take decimal commas for separators.
     """
     filled = [line for line in lines if line.strip()]
+    if filled and GEO_START.match(filled[0]):  # Most of its lines are prose.
+        return next((char for char in filled[0][:100] if char in "\t,;"), "\t")
     sample = spread([line for line in filled if line[0] not in "#!^"] or filled, 40)
     sample = [_QUOTED.sub(_number_or_word, line) for line in sample]
 

@@ -9,11 +9,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from adalda.data import Study
+from adalda.data.vocabulary import COUNTERS, COUNTS_ROWS, DESIGN, IDS
 from adalda.io.header import split_header, without_blanks
 from adalda.io.identifiers import id_column, is_numbering
 from adalda.io.rows import Rows
-from adalda.io.table import Table
-from adalda.io.vocabulary import COUNTERS, COUNTS_ROWS, DESIGN, IDS
 from adalda.names import counted, distinct, folded, listing, match, unique_keys
 
 _QUANTITY = r"((max)?lfq[ ._])?intensity|(pg\.)?quantity|peak (area|height)|counts?|tpm|[fr]pkm"
@@ -85,7 +85,7 @@ class Sheet:
         found = max((_count(self._rows(names, key)) for key in self.keys), default=0)
         return found**2 / len(names)
 
-    def attach(self, table: Table, drop_unlisted: bool) -> Table:
+    def attach(self, table: Study, drop_unlisted: bool) -> Study:
         """Return the table with the sheet's columns."""
         rows, note = self._by_position(table) if self.by_position else self._by_id(table)
         added = {name: np.where(rows >= 0, cells[rows], "") for name, cells in self.columns.items()}
@@ -93,7 +93,7 @@ class Sheet:
         own = {name: cells for name, cells in table.columns.items() if folded(name) not in replaced}
         table = replace(table, columns=own | added).noting(*self.notes, *note)
         if self.by_position and len(added) == 1:
-            table = replace(table, default_label=next(iter(added)))
+            table = replace(table, label=next(iter(added)))
         if unlisted := [table.samples[i] for i in np.flatnonzero(rows < 0)]:
             lead = "Set aside " if drop_unlisted else ""
             table = table.noting(
@@ -102,7 +102,7 @@ class Sheet:
             )
         return table.with_samples(np.flatnonzero(rows >= 0)) if drop_unlisted else table
 
-    def _by_position(self, table: Table) -> tuple[NDArray, list[str]]:
+    def _by_position(self, table: Study) -> tuple[NDArray, list[str]]:
         if len(self) != len(table.samples):
             raise ValueError(
                 f"{self.source} lists {counted(len(self), 'sample')} and {table.source} holds "
@@ -110,7 +110,7 @@ class Sheet:
             )
         return np.arange(len(self)), [f"{self.source} is matched by position."]
 
-    def _by_id(self, table: Table) -> tuple[NDArray, list[str]]:
+    def _by_id(self, table: Study) -> tuple[NDArray, list[str]]:
         # A table may have other IDs beside those that name its samples, as GEO's titles.
         ours = [table.samples] if table.has_ids else []
         ours += [
@@ -150,17 +150,17 @@ class Sheet:
         by_name = {name: row_of[ids[at]] for name, at in zip(wanted, found, strict=True) if at >= 0}
         return np.array([by_name.get(name, -1) for name in names], dtype=int)
 
-    def _mismatch(self, table: Table, rows: NDArray, key: str | None) -> str:
+    def _mismatch(self, table: Study, rows: NDArray, key: str | None) -> str:
         if not table.has_ids:
             return (
-                f"{table.source} has no sample IDs to match {self.source} by. Name them with --id."
+                f"{table.source} has no sample IDs to match {self.source} by. Name them with `id=`."
             )
         ids = self.columns[next(iter(self.columns)) if key is None else key]
         unused = np.delete(ids, rows[rows >= 0])
         lost = [name for name, row in zip(table.samples, rows, strict=True) if row < 0]
-        advice = "Correct them, or give --id or --samples-in."
+        advice = "Correct them, or give `id=` or `samples_in=`."
         if not set(table.samples).isdisjoint(self.columns):
-            advice = "Are the files swapped? The measurements come first, and then --samples SHEET."
+            advice = "Are the files swapped? The measurements come first, then `samples=`."
         return (
             f"The sample IDs do not match: {_count(rows)} in common. {table.source} has "
             f"{listing(lost, 4)}, and {self.source} has {listing(unused, 4)}. "

@@ -56,7 +56,7 @@ def decode(data: bytes, source: str, encoding: str | None = None) -> str:
     if data and "\0" in text:
         raise ValueError(
             f"{source} is neither text in a usual encoding nor a known format. Name its "
-            "--encoding, or export it as CSV."
+            "`encoding=`, or export it as CSV."
         )
     return text.removeprefix("\ufeff") if data else ""
 

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 # A lone sign or a signed number, as in the classes + and -1, is no formula.
 _FORMULA = re.compile(r"(?![+-]\d*\.?\d*\Z)(\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n])")
@@ -14,6 +14,11 @@ def format_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(_guard, row) for row in [header, *rows])
     return text.getvalue()
+
+
+def format_columns(columns: Mapping[str, Sequence]) -> str:
+    """Return `format_csv` of a table that is held as a column under each name."""
+    return format_csv(list(columns), zip(*columns.values(), strict=True))
 
 
 def unguarded(cell: str) -> str:

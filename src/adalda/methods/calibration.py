@@ -9,8 +9,8 @@ scores is the model.
 import numpy as np
 from numpy.typing import NDArray
 
-from adalda.methods.coupling import cooled, coupled
-from adalda.methods.panel import Panel
+from adalda.methods.coupling import coupled, tempered
+from adalda.methods.discriminant import Discriminant
 from adalda.methods.programs import Direction
 from adalda.moments import Moments
 
@@ -19,7 +19,7 @@ _LEAST_VARIANCE = 0.01
 _LARGEST_COVARIANCE = 1500
 
 
-def calibrated(moments: Moments, directions: list[Direction]) -> Panel:
+def calibrated(moments: Moments, directions: list[Direction]) -> Discriminant:
     used = [d.solution.features[d.solution.optimum() != 0] for d in directions]
     features = np.unique(np.concatenate(used))
     counts, K = moments.counts[:, features], len(moments.sizes)
@@ -37,20 +37,8 @@ def calibrated(moments: Moments, directions: list[Direction]) -> Panel:
         score_means[:, row] = means @ B[row] - contrasts[row] * optimism
 
     weights, offsets = coupled(contrasts, score_means, variances, np.ones(len(B)))
-    weights, offsets = cooled(weights, offsets, score_means, moments.sizes)
-    return Panel(features, center, moments.scale[features], weights @ B, offsets, covariance)
-
-
-def fisher(means: NDArray, covariance: NDArray, sizes: NDArray) -> tuple[NDArray, NDArray]:
-    """Return the weights (K, c) and offsets (K,) of Fisher's rule on c scores, before priors."""
-    K, c = means.shape
-    if c == 0:
-        return np.zeros((K, 0)), np.zeros(K)
-    center = sizes @ means / sizes.sum()
-    share = (c - 1) / (c - 1 + sizes.sum())
-    steadied = (1 - share) * covariance + share * np.diag(np.diag(covariance))
-    weights = np.linalg.solve(steadied, (means - center).T).T
-    return cooled(weights, -((means + center) * weights).sum(axis=1) / 2, means, sizes)
+    weights, offsets = tempered(weights, offsets, score_means, moments.sizes)
+    return Discriminant(features, center, moments.scale[features], weights @ B, offsets, covariance)
 
 
 def _leaving_one_out(
@@ -64,8 +52,8 @@ def _leaving_one_out(
     inflation = 1 / max(1 - (1 - alpha) * df.sum() / n, 1 / n)
     # The chosen features' variances are too small by luck, most of all those at the bound.
     # One standard error more keeps noise from passing as signal half of the time.
-    luck = (1 + min(tolerance, 2) ** 2 / 4) * (1 + 1 / np.sqrt(max(df.sum(), 1)))
-    optimism = 1 / np.maximum(moments.counts[:, features] - 1, 1) @ df * inflation * luck
+    selection_bias = (1 + min(tolerance, 2) ** 2 / 4) * (1 + 1 / np.sqrt(max(df.sum(), 1)))
+    optimism = 1 / np.maximum(moments.counts[:, features] - 1, 1) @ df * inflation * selection_bias
     # Under pairwise moments a score can seem to have no variance, or less than none.
     variance = max(abs(beta @ R @ beta), _LEAST_VARIANCE * beta @ beta)
     return optimism, variance * inflation**2

@@ -13,12 +13,12 @@ def coupled(
 
     `contrasts` (P, K) says what each score is for. `means` (K, P) and `variances` (P,) are those
     of held-out scores. Fisher's rule makes each score a log-odds, which `trust` scales. The class
-    scores fit all of these by least squares, in which classes that lie close have the larger say.
+    scores fit all of these by least squares, in which classes that lie close weigh the most.
     """
     gaps = np.maximum(np.einsum("pk,kp->p", contrasts, means), 0)
     slopes = np.divide(gaps, variances, out=np.zeros(len(gaps)), where=variances > 0)
-    say = 1 / np.sqrt(1 + gaps * slopes)
-    weights = np.linalg.pinv(contrasts * say[:, None]) * (say * slopes * trust)
+    precision = 1 / np.sqrt(1 + gaps * slopes)
+    weights = np.linalg.pinv(contrasts * precision[:, None]) * (precision * slopes * trust)
 
     # Two classes tie halfway between their means.
     at_means = means @ weights.T
@@ -28,7 +28,7 @@ def coupled(
     return weights, np.linalg.solve(laplacian + 1, (closeness * (lead.T - lead)).sum(axis=1) / 2)
 
 
-def cooled(
+def tempered(
     weights: NDArray, offsets: NDArray, means: NDArray, sizes: NDArray
 ) -> tuple[NDArray, NDArray]:
     """Cap the log-odds at a class's own mean. With the training priors, no call changes.
@@ -37,5 +37,7 @@ def cooled(
     """
     at_means = means @ weights.T + offsets
     margin = np.mean(at_means.diagonal() - np.sort(at_means, axis=1)[:, -2])
-    cooling = 1 / max(margin / np.log(1 + _ODDS_PER_SAMPLE * sizes.sum()), 1)
-    return cooling * weights, cooling * offsets + (cooling - 1) * np.log(np.maximum(sizes, 1))
+    inverse_temperature = 1 / max(margin / np.log(1 + _ODDS_PER_SAMPLE * sizes.sum()), 1)
+    return inverse_temperature * weights, inverse_temperature * offsets + (
+        inverse_temperature - 1
+    ) * np.log(np.maximum(sizes, 1))

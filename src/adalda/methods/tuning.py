@@ -1,11 +1,11 @@
 """The range of LPD's tolerance, and its cross-validated error."""
 
+from collections.abc import Iterable
 from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
 
-from adalda.folds import Fold
 from adalda.methods.calibration import calibrated
 from adalda.methods.programs import lpd_path
 from adalda.moments import Moments, sample_moments
@@ -40,7 +40,7 @@ def tolerance_grid(moments: Moments, standardize: bool, size: int) -> NDArray:
 def held_out_errors(
     X: Matrix,
     labels: NDArray,
-    folds: list[Fold],
+    folds: Iterable[tuple[NDArray, NDArray]],
     tolerances: NDArray,
     priors: NDArray,
     shrinkage: float | str,
@@ -48,9 +48,7 @@ def held_out_errors(
 ) -> NDArray:
     """Return the error at each of the falling tolerances, with classes weighted by the priors."""
     errors, cost = np.zeros(len(tolerances)), (priors / np.bincount(labels))[labels]
-    for _, test in folds:
-        training = labels.copy()
-        training[test] = -1
+    for test, training in folds:
         moments = sample_moments(X, training, len(priors)).shrunk(shrinkage)
         for step, directions in enumerate(lpd_path(moments, list(tolerances), standardize)):
             if any(direction.solution.status != Status.OPTIMAL for direction in directions):

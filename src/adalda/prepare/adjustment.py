@@ -1,20 +1,19 @@
 """Removing the linear effects of batch and of covariates such as age."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from adalda.data import Study
+from adalda.data.matrix import dense
 from adalda.names import listing, locate
-
-Covariates = Mapping[str, Any]
-"""A column of values, one for each sample, under each name. A frame serves too."""
+from adalda.prepare.step import Step, Transform
 
 CENTER = "center"
-# The share of a class that a covariate explains when it splits two classes 75:25 and 25:75.
-CONFOUNDED = 0.25
 _FEWEST_TO_CENTER = 5
 _BLOCK_CELLS = 1 << 22
 
@@ -29,8 +28,8 @@ class Term:
 
 
 @dataclass(frozen=True, eq=False)
-class Adjustment:
-    """A least-squares fit of each feature on the covariates.
+class Adjustment(Step):
+    """Subtracts a least-squares fit of each feature on the covariates.
 
     The class labels take no part. Otherwise the adjusted training data would carry them, and
     any cross-validation that follows would find signal in noise.
@@ -42,93 +41,110 @@ class Adjustment:
     means : ndarray of shape (n_features,)
     """
 
+    tag = "adjustment"
+    per_feature = ("effects", "means")
+
     terms: tuple[Term, ...]
     effects: NDArray
     means: NDArray
 
     @classmethod
-    def learn(cls, values: NDArray, covariates: Covariates, batch: str | None) -> Self:
-        """Fit on every covariate. The batch is categorical even if it is written in numbers."""
-        terms = tuple(
-            term for name in covariates for term in _terms(name, covariates[name], name == batch)
-        )
+    def learn(cls, values: NDArray, study: Study, names: Sequence[str], batch: str | None) -> Self:
+        """Fit on these columns. The batch is categorical even if it is written in numbers."""
+        terms = tuple(term for name in names for term in _terms(study, name, name == batch))
         if 2 * len(terms) > len(values):
             raise ValueError(
-                f"Adjusting for {listing(covariates)} takes {len(terms)} terms, too many for "
+                f"Adjusting for {listing(names)} takes {len(terms)} terms, too many for "
                 f"{len(values)} samples. Adjust for less, or merge small batches."
             )
-        means, effects = _regress(values, _design(terms, covariates))
+        means, effects = _regress(values, _design(terms, study))
         return cls(terms, effects, means)
 
     @property
     def covariates(self) -> list[str]:
         return list(dict.fromkeys(term.covariate for term in self.terms))
 
-    def for_columns(self, columns: NDArray) -> Self:
-        return replace(self, effects=self.effects[:, columns], means=self.means[columns])
+    @property
+    def shares(self) -> dict[str, dict[str, float]]:
+        """For each categorical covariate, the share of the training samples at each level."""
+        found: dict[str, dict[str, float]] = {}
+        for term in self.terms:
+            if term.level is not None:
+                found.setdefault(term.covariate, {})[term.level] = term.mean
+        return found
 
-    def apply(self, values: NDArray, covariates: Covariates, new_batch: str | None) -> NDArray:
-        """Subtract the effects. See `Preparation.apply` for `new_batch`."""
-        columns = {name: np.asarray(covariates[name]) for name in self.covariates}
-        to_center = []
-        for name, column in columns.items():
-            if len(column) != len(values):
-                raise ValueError(f"{name!r} has {len(column)} values for {len(values)} samples.")
-            known = [t.level for t in self.terms if t.covariate == name and t.level is not None]
-            if not known:
-                continue
-            levels = _levels(name, column)
-            new = sorted(set(levels) - set(known))
-            if new and new_batch is None:
-                raise ValueError(
-                    f"Training never saw {listing(new)} in {name!r}, only {listing(known)}. With "
-                    f"new_batch (--new-batch), name a known one to treat it as, or {CENTER!r} to "
-                    "centre it on its own mean if it has the usual mix of classes."
-                )
-            if new_batch == CENTER:
-                to_center += [levels == level for level in new]
-            elif new and new_batch is not None:
-                stand_in = known[locate([new_batch], known, f"level of {name!r} called")[0]]
-                columns[name] = np.where(np.isin(levels, new), stand_in, levels)
+    def bind(self, study: Study) -> Transform:
+        for name, level, _ in self._new_levels(study):
+            raise ValueError(
+                f"Training never saw {level!r} in {name!r}, only {listing(self.shares[name])}. "
+                f"With `new_batch=`, name a known one to treat it as, or {CENTER!r} to centre it "
+                "on its own mean if it has the usual mix of classes."
+            )
+        return partial(_subtract, _design(self.terms, study), self.effects)
 
-        adjusted = values - _design(self.terms, columns) @ self.effects
-        for rows in to_center:
-            if rows.sum() < _FEWEST_TO_CENTER:
+    def aligned(self, study: Study, new_batch: str, values: Callable[[], Any]) -> Self:
+        """Return the step with a term for each new level. `values` gives the step's input."""
+        step = self
+        for name, level, rows in self._new_levels(study):
+            if new_batch != CENTER:
+                known = list(self.shares[name])
+                like = known[locate([new_batch], known, f"level of {name!r} called")[0]]
+                effect = self.effects[[t.covariate == name and t.level == like for t in self.terms]]
+            elif rows.sum() < _FEWEST_TO_CENTER:
                 raise ValueError(f"Centring a new batch takes {_FEWEST_TO_CENTER} samples or more.")
-            seen = np.maximum((~np.isnan(adjusted[rows])).sum(axis=0), 1)
-            adjusted[rows] += self.means - np.nansum(adjusted[rows], axis=0) / seen
-        return adjusted
+            else:
+                rest = (dense(values()) - _design(step.terms, study) @ step.effects)[rows]
+                seen = np.maximum((~np.isnan(rest)).sum(axis=0), 1)
+                effect = np.nansum(rest, axis=0) / seen - self.means
+            terms = (*step.terms, Term(name, level, 0.0))
+            step = replace(step, terms=terms, effects=np.vstack([step.effects, effect]))
+        return step
+
+    def describe(self) -> str:
+        return f"adjusted for {listing(self.covariates)}"
+
+    def is_sound(self, n_columns: int) -> bool:
+        shapes = self.effects.shape, self.means.shape
+        is_finite = np.isfinite(self.effects).all() and np.isfinite(self.means).all()
+        return bool(is_finite and shapes == ((len(self.terms), n_columns), (n_columns,)))
+
+    def _new_levels(self, study: Study) -> list[tuple[str, str, NDArray]]:
+        try:
+            columns = study.covariates(self.covariates, self.shares)
+        except ValueError as error:
+            raise ValueError(
+                f"The model adjusts for {listing(self.covariates)}, which each sample needs "
+                f"beside its values. {error}"
+            ) from error
+        return [
+            (name, level, columns[name] == level)
+            for name, known in self.shares.items()
+            for level in sorted(set(columns[name].tolist()) - set(known))
+        ]
 
 
-def confounding(name: str, column: Any, y: Any, categorical: bool) -> float:
-    """Return the largest share of a class's variance that a covariate explains, beyond chance."""
-    members = (np.asarray(y)[:, None] == np.unique(y)).astype(float)
-    members -= members.mean(axis=0)
-    terms = _terms(name, column, categorical)
-    spare = len(members) - max(2, len(terms))
-    if spare < len(terms):
-        return 0.0
-    design = _design(terms, {name: column})
-    left = (members - design @ _regress(members, design)[1]).var(axis=0)
-    shares = left / np.maximum(members.var(axis=0), 1e-12) * (len(members) - 1) / spare
-    return float(1 - shares.min()) if members.any() else 0.0
+def _subtract(
+    design: NDArray, effects: NDArray, values: NDArray, rows: Any, columns: Any
+) -> NDArray:
+    values -= design[rows[:, 0]] @ effects[:, columns]
+    return values
 
 
-def _terms(name: str, column: Any, categorical: bool) -> list[Term]:
-    if not categorical and np.asarray(column).dtype.kind in "biuf":
-        numbers = _numbers(name, column)
+def _terms(study: Study, name: str, categorical: bool) -> list[Term]:
+    if not categorical and study.covariate(name).dtype.kind == "f":
+        numbers = _numbers(study, name)
         return [Term(name, None, float(np.nansum(numbers) / max(1, (~np.isnan(numbers)).sum())))]
-    levels, counts = np.unique(_levels(name, column), return_counts=True)
+    levels, counts = np.unique(study.levels(name), return_counts=True)
     shares = (counts / counts.sum()).tolist()
     return [Term(name, str(level), share) for level, share in zip(levels, shares, strict=True)]
 
 
-def _design(terms: Sequence[Term], covariates: Covariates) -> NDArray:
+def _design(terms: Sequence[Term], study: Study) -> NDArray:
     """Return the centred design. An unknown number counts as the training mean."""
     categorical = {term.covariate for term in terms if term.level is not None}
-    levels = {name: _levels(name, covariates[name]) for name in categorical}
+    levels = {name: study.levels(name) for name in categorical}
     columns = [
-        _numbers(term.covariate, covariates[term.covariate])
+        _numbers(study, term.covariate)
         if term.level is None
         else levels[term.covariate] == term.level
         for term in terms
@@ -136,20 +152,11 @@ def _design(terms: Sequence[Term], covariates: Covariates) -> NDArray:
     return np.nan_to_num(np.column_stack(columns) - np.array([term.mean for term in terms]))
 
 
-def _numbers(name: str, column: Any) -> NDArray:
-    numbers = np.asarray(column)
-    if numbers.dtype.kind not in "biuf" or np.isinf(numbers).any():
+def _numbers(study: Study, name: str) -> NDArray:
+    numbers = study.covariate(name)
+    if numbers.dtype.kind != "f" or np.isinf(numbers).any():
         raise ValueError(f"The covariate {name!r} must hold finite numbers.")
-    return numbers.astype(float)
-
-
-def _levels(name: str, column: Any) -> NDArray:
-    # 1, 1.0 and "1" are one batch, whichever way a file or a frame holds it.
-    levels = np.array([str(cell).removesuffix(".0") for cell in np.asarray(column).tolist()])
-    blank = np.flatnonzero(np.isin(levels, ["", "nan", "<NA>"]))
-    if blank.size:
-        raise ValueError(f"{name!r} is empty in rows {listing(blank + 1)}. Fill it in.")
-    return levels
+    return numbers
 
 
 def _regress(values: NDArray, design: NDArray) -> tuple[NDArray, NDArray]:

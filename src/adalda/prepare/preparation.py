@@ -1,127 +1,161 @@
-"""The learned steps from a file's values to a classifier's input."""
+"""The pipeline of steps, on any kind of matrix."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Literal, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from adalda.data import Study
+from adalda.data.gaps import reasons
+from adalda.data.matrix import is_lazy, is_sparse
 from adalda.memory import require_memory
-from adalda.names import counted, listing
-from adalda.prepare.adjustment import Adjustment, Covariates
-from adalda.prepare.matrix import is_lazy, is_sparse
-from adalda.prepare.normalization import Normalization
+from adalda.prepare.adjustment import Adjustment
+from adalda.prepare.step import Step, Transform
+
+Kind = TypeVar("Kind", bound=Step)
+
+# All steps run on a block of this many values while it is in the processor's cache.
+_BLOCK_CELLS = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
 class Preparation:
-    """Steps that run in the order of these fields. `Preparer` learns them."""
+    """Steps that run in order.
 
-    zero_is_missing: bool = False
-    normalization: Normalization | None = None
-    log: Literal["log2(x)", "log2(1 + x)"] | None = None
-    adjustment: Adjustment | None = None
+    Attributes
+    ----------
+    steps : tuple of Step
+    assays : tuple of str, optional
+        The assay of each column, if there are several.
+    """
+
+    steps: tuple[Step, ...] = ()
+    assays: tuple[str, ...] | None = None
+
+    def of_kind(self, kind: type[Kind]) -> list[Kind]:
+        return [step for step in self.steps if isinstance(step, kind)]
 
     @property
     def covariates(self) -> list[str]:
-        """The names of the batch and covariate columns that `apply` needs."""
-        return self.adjustment.covariates if self.adjustment else []
+        """The names of the batch and covariate columns that the steps need."""
+        return [name for step in self.of_kind(Adjustment) for name in step.covariates]
+
+    def then(self, *steps: Step) -> Self:
+        return replace(self, steps=(*self.steps, *steps))
+
+    def split_at(self, kind: type[Step]) -> tuple[Self, Self]:
+        """Return the steps before the first one of this kind, and those from it on."""
+        kinds = [isinstance(step, kind) for step in self.steps]
+        at = kinds.index(True) if any(kinds) else len(kinds)
+        return replace(self, steps=self.steps[:at]), replace(self, steps=self.steps[at:])
 
     def for_columns(self, columns: NDArray) -> Self:
         """Return the same steps for a subset of the features."""
-        return replace(self, adjustment=self.adjustment and self.adjustment.for_columns(columns))
+        steps = []
+        for step, places in self._placed():
+            own = columns if places is None else places[columns][places[columns] >= 0]
+            if places is None or len(own):
+                steps.append(step.for_columns(own))
+        assays = self.assays and tuple(self.assays[j] for j in columns)
+        return replace(self, steps=tuple(steps), assays=assays)
 
-    def for_reference(self, present: NDArray) -> Self:
-        """Return the same steps for data that has only some of the reference features."""
-        if self.normalization is None:
-            return self
-        levels = self.normalization.levels[present]
-        return replace(self, normalization=replace(self.normalization, levels=levels))
+    def aligned(self, X: Any, study: Study, new_batch: str | None) -> Self:
+        """Return the steps with any batch that training never saw added to the adjustment.
 
-    def apply(
-        self,
-        X: Any,
-        reference: Any = None,
-        covariates: Covariates | None = None,
-        new_batch: str | None = None,
-    ) -> Any:
-        """Return the prepared X. A value that has no logarithm becomes a gap.
-
-        X is never changed. It stays sparse, lazy or float32 where the steps allow.
-
-        Parameters
-        ----------
-        X : array, CSR matrix or Dask array of shape (n_samples, n_features)
-        reference : the same, of shape (n_samples, n_reference)
-            The features that the normalisation reads.
-        covariates : mapping of name to array of shape (n_samples,)
-        new_batch : str, optional
-            How to align a batch that training never saw: "center" moves its mean to the
-            training mean, and the name of a known batch treats it as that one.
+        "center" moves its mean to the training mean, and the name of a known batch treats it as
+        that one.
         """
-        if not (self.zero_is_missing or self.normalization or self.log or self.adjustment):
+        before, after = self.split_at(Adjustment)
+        if new_batch is None or not isinstance(step := next(iter(after.steps), None), Adjustment):
+            return self
+        step = step.aligned(study, new_batch, partial(before.apply, X, study))
+        return before.then(step, *after.steps[1:])
+
+    def transform(self, study: Study | None = None) -> Transform:
+        """Return all steps as one transform. Without a study, none may depend on the sample."""
+        bound = [(s.apply if study is None else s.bind(study), at) for s, at in self._placed()]
+        return partial(_in_turn, bound)
+
+    def apply(self, X: Any, study: Study | None = None) -> Any:
+        """Return the prepared X, which stays sparse, lazy or float32 where the steps allow.
+
+        X holds the features that the steps are for, and is never changed. `study` holds all that
+        is known of the same samples, such as their batches and reference features.
+        """
+        if not self.steps:
             return X
-        sizes = np.ones(X.shape[0])
-        if self.normalization:
-            sizes = self.normalization.sizes(reference, self.zero_is_missing)
+        on_block = partial(self._on_block, self.transform(study))
         if is_lazy(X):
-            meta = self._rescale(X._meta, sizes[:0])
-            return X.map_blocks(partial(self._rescale_chunk, sizes), dtype=meta.dtype, meta=meta)
-        values = self._rescale(X, sizes)
-        if self.adjustment is None:
-            return values
-        absent = [name for name in self.covariates if covariates is None or name not in covariates]
-        if absent or covariates is None:
-            raise ValueError(f"The adjustment needs {listing(absent)} for each sample.")
-        return self.adjustment.apply(values, covariates, new_batch)
+            meta = on_block(X._meta)
+            return X.map_blocks(on_block, dtype=meta.dtype, meta=meta)
+        return on_block(X)
 
     def describe(self) -> str:
         """Name the steps in a few words."""
-        steps = ["zeros as gaps"] if self.zero_is_missing else []
-        if self.normalization:
-            features = counted(len(self.normalization.levels), "feature")
-            steps.append(f"{self.normalization.method} normalisation on {features}")
-        if self.log:
-            steps.append(self.log)
-        if self.adjustment:
-            steps.append(f"adjusted for {listing(self.covariates)}")
-        return ", ".join(steps) or "as given"
+        return ", ".join(filter(None, (step.describe() for step in self.steps))) or "as given"
 
-    def _rescale(self, X: Any, sizes: NDArray) -> Any:
-        precision = np.float32 if X.dtype == np.float32 else np.float64
-        if is_sparse(X) and self._keeps_zeros():
+    def _placed(self) -> Iterator[tuple[Step, NDArray | None]]:
+        """Yield each step with every column's place among its features, or -1. None is all."""
+        assays = np.array(self.assays or ())
+        for step in self.steps:
+            own = None if step.assay is None else assays == step.assay
+            yield step, None if own is None else np.where(own, np.cumsum(own) - 1, -1)
+
+    def _on_block(self, transform: Transform, X: Any, block_info: Any = None) -> Any:
+        (top, _), (left, _) = block_info[0]["array-location"] if block_info else [(0, 0)] * 2
+        (n, p), precision = X.shape, np.float32 if X.dtype == np.float32 else np.float64
+        if is_sparse(X) and all(step.keeps_zeros for step in self.steps):
             prepared = X.tocsr().astype(precision)
             prepared.sum_duplicates()
-            counts = np.diff(prepared.indptr)
-            divisors = np.repeat(sizes.astype(precision), counts) if self.normalization else sizes
-            self._transform(prepared.data, divisors)
+            data, starts = prepared.data, prepared.indptr
+            for rows in _spans(n, _BLOCK_CELLS * n // max(len(data), 1)):
+                at = slice(starts[rows.start], starts[rows.stop])
+                lengths = np.diff(starts[rows.start : rows.stop + 1])
+                own_rows = np.repeat(top + np.arange(rows.start, rows.stop), lengths)
+                data[at] = transform(data[at], own_rows, left + prepared.indices[at])
             return prepared
         require_memory(
-            X.shape[0] * X.shape[1] * np.dtype(precision).itemsize,
+            n * p * np.dtype(precision).itemsize,
             f"A dense copy of the values ({self.describe()})",
             "Leave those steps out, use fewer features, or give the data as a Zarr store.",
         )
-        values = X.astype(precision).toarray() if is_sparse(X) else np.array(X, dtype=precision)
-        self._transform(values, sizes[:, None])
+        values = (
+            X.astype(precision).toarray() if is_sparse(X) else np.array(X, precision, order="C")
+        )
+        for rows in _spans(n if p else 0, _BLOCK_CELLS // max(p, 1)):
+            own_rows = top + np.arange(rows.start, rows.stop)[:, None]
+            values[rows] = transform(values[rows], own_rows, slice(left, left + p))
         return values
 
-    def _rescale_chunk(self, sizes: NDArray, chunk: Any, block_info: Any = None) -> Any:
-        return self._rescale(chunk, sizes[slice(*block_info[0]["array-location"][0])])
 
-    def _keeps_zeros(self) -> bool:
-        shifts = self.adjustment or (self.normalization and self.normalization.logged)
-        return not (self.zero_is_missing or self.log == "log2(x)" or shifts)
+def _in_turn(
+    bound: list[tuple[Transform, NDArray | None]], values: NDArray, rows: Any, columns: Any
+) -> NDArray:
+    for transform, places in bound:
+        if places is None:
+            values = _keeping_reasons(transform, values, rows, columns)
+            continue
+        own = places[columns] >= 0
+        own_rows = rows if np.ndim(rows) != 1 else rows[own]
+        values[..., own] = _keeping_reasons(
+            transform, values[..., own], own_rows, places[columns][own]
+        )
+    return values
 
-    def _transform(self, values: NDArray, sizes: NDArray) -> None:
-        if self.zero_is_missing:
-            values[values == 0] = np.nan
-        if self.normalization:
-            (np.subtract if self.normalization.logged else np.divide)(values, sizes, out=values)
-        if self.log == "log2(x)":
-            values[values <= 0] = np.nan
-            np.log2(values, out=values)
-        elif self.log:
-            values[values < 0] = np.nan
-            np.log1p(values, out=values)
-            values /= np.log(2)
+
+def _keeping_reasons(transform: Transform, values: NDArray, rows: Any, columns: Any) -> NDArray:
+    """Arithmetic need not keep a NaN's bits, so each gap that remains gets its reason back."""
+    gaps = np.isnan(values)
+    before = values[gaps]
+    values = transform(values, rows, columns)
+    if reasons(before).any():
+        values[gaps] = np.where(np.isnan(after := values[gaps]), before, after)
+    return values
+
+
+def _spans(length: int, step: int) -> Iterator[slice]:
+    step = max(step, 1)
+    return (slice(start, min(start + step, length)) for start in range(0, length, step))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from adalda.prepare.matrix import count_stored, map_parts, stored_values
+from adalda.data.matrix import count_stored, map_parts, stored_values
 
 _SAMPLE_SIZE = 200_000
 # A log-normal with a standard deviation of 0.8 has this ratio between its 99% and 90% points.

@@ -52,23 +52,23 @@ def plot_heat_map(result: Evaluation, ax: Axes | None = None, most: int = HEAT_M
 
 def plot_gaps(result: Evaluation, ax: Axes | None = None) -> Axes:
     """Plot where values are missing, by sample and feature."""
-    ax, portrait = style.axes(ax), result.portrait
-    if not portrait.feature_gaps.any():
+    ax, overview = style.axes(ax), result.overview
+    if not overview.feature_gaps.any():
         return style.say_empty(ax, _NO_GAPS)
     colors = ListedColormap(["#eef1f4", style.INK])
-    _by_class(ax, result, portrait.gap_map[:, ::-1], room=44, cmap=colors, vmin=0, vmax=1)
+    _by_class(ax, result, overview.gap_map[:, ::-1], room=44, cmap=colors, vmin=0, vmax=1)
     ax.set(yticks=[], ylabel="Features, by share missing")
     return ax
 
 
 def plot_gaps_by_level(result: Evaluation, ax: Axes | None = None) -> Axes:
     """Plot each feature's share of gaps against its mean, which shows a detection limit."""
-    ax, portrait = style.axes(ax), result.portrait
-    seen = np.flatnonzero(portrait.feature_gaps < 1)
-    if not portrait.feature_gaps[seen].any():
+    ax, overview = style.axes(ax), result.overview
+    seen = np.flatnonzero(overview.feature_gaps < 1)
+    if not overview.feature_gaps[seen].any():
         return style.say_empty(ax, _NO_GAPS)
-    order = seen[np.argsort(portrait.feature_means[seen])]
-    means, gaps = portrait.feature_means[order], portrait.feature_gaps[order]
+    order = seen[np.argsort(overview.feature_means[seen])]
+    means, gaps = overview.feature_means[order], overview.feature_gaps[order]
     thin = slice(None, None, 1 + len(order) // _MOST_DOTS)
     size = np.clip(3000 / len(order), 4, 18)
     ax.scatter(
@@ -83,8 +83,8 @@ def plot_gaps_by_level(result: Evaluation, ax: Axes | None = None) -> Axes:
 
 def plot_total_signal(result: Evaluation, ax: Axes | None = None) -> Axes:
     """Plot each sample's mean over all features by class, which shows dilution or loading."""
-    ax, portrait = style.axes(ax), result.portrait
-    style.strips(ax, portrait.level, portrait.truth, result.classes)
+    ax, overview = style.axes(ax), result.overview
+    style.strips(ax, overview.level, overview.truth, result.classes)
     ax.axvline(0, **style.GUIDE)
     ax.locator_params(axis="x", nbins=5)
     ax.set_xlabel("Total signal, relative to the average sample")
@@ -95,7 +95,7 @@ def _by_class(
     ax: Axes, result: Evaluation, values: NDArray, room: int = 90, **colors: Any
 ) -> AxesImage:
     """Draw a block of columns for each class. A small class is widened, to fit its name."""
-    truth, n_classes = result.portrait.truth, len(result.classes)
+    truth, n_classes = result.overview.truth, len(result.classes)
     widths = np.maximum(np.bincount(truth) / len(truth), 0.6 / n_classes)
     lefts = np.cumsum(widths + 0.012) - widths
     for k, (left, width) in enumerate(zip(lefts, widths, strict=True)):

@@ -29,7 +29,7 @@ def _data_and_model(result: Evaluation) -> Iterator[str]:
     )
     prepared = setting.preparation != "as given"
     yield f"Values were {'prepared as follows: ' if prepared else 'used '}{setting.preparation}."
-    if setting.missing in _MECHANISMS and result.portrait.feature_gaps.any():
+    if setting.missing in _MECHANISMS and result.overview.feature_gaps.any():
         yield f"Missing values were modelled as {_MECHANISMS[setting.missing]}."
     parameters = ", ".join(f"{name}={value}" for name, value in setting.parameters.items())
     yield f"The classifier was {setting.classifier}({parameters})."

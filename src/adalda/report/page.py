@@ -18,15 +18,28 @@ from adalda.report.svg import draw
 def write_report(
     result: Evaluation,
     path: str | os.PathLike,
-    title: str = "Classification report",
-    notes: Sequence[str] = (),
+    title: str | None = None,
+    notes: Sequence[str] | None = None,
 ) -> None:
-    """Write the report, whole or not at all. `notes` say how the data was read."""
+    """Write an evaluation as one HTML file, whole or not at all.
+
+    Parameters
+    ----------
+    result : Evaluation
+    path : path
+    title : str, optional
+    notes : sequence of str, optional
+        How the data was read. By default, both come from the study.
+
+    Examples
+    --------
+    >>> adalda.write_report(adalda.evaluate(study, repeats=1), "report.html")
+    """
     write_atomically(path, render_report(result, title, notes))
 
 
 def render_report(
-    result: Evaluation, title: str = "Classification report", notes: Sequence[str] = ()
+    result: Evaluation, title: str | None = None, notes: Sequence[str] | None = None
 ) -> str:
     """Return the report as HTML."""
     environment = Environment(
@@ -39,8 +52,8 @@ def render_report(
     environment.filters |= {"counted": counted, "listing": listing, "as": format}
     return environment.get_template("report.html").render(
         result=result,
-        title=title,
-        notes=notes,
+        title=title or result.setting.title,
+        notes=result.setting.notes if notes is None else notes,
         verdict=result.verdict,
         signs=signs_of_confounding(result.associations),
         tables=tables.measured(result),

@@ -6,22 +6,18 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
+from adalda.data.matrix import is_lazy
 from adalda.solver import simplex
 from adalda.storage.local import InMemory, Sliced
 from adalda.storage.matrix import Matrix
 from adalda.storage.tile import ClassStatistics
 
-__all__ = ["ClassStatistics", "Matrix", "is_compiled", "is_out_of_core", "store"]
-
-
-def is_out_of_core(X: Any) -> bool:
-    """Tell whether X is read block by block: Dask, Zarr, HDF5 or a backed AnnData matrix."""
-    return type(X).__module__.partition(".")[0] in ("anndata", "dask", "h5py", "zarr")
+__all__ = ["ClassStatistics", "Matrix", "is_compiled", "store"]
 
 
 def store(X: Any) -> Matrix:
     """Wrap X without copying it. X is never written to."""
-    if type(X).__module__.startswith("dask."):
+    if is_lazy(X):
         from adalda.storage.distributed import Distributed
 
         return Distributed(X)
@@ -32,5 +28,7 @@ def store(X: Any) -> Matrix:
 
 def is_compiled() -> bool:
     """Tell whether Numba has cached the solver, so that a first fit will not have to wait."""
+    if not hasattr(simplex.pivot, "stats"):  # NUMBA_DISABLE_JIT leaves nothing to compile.
+        return True
     folder = simplex.pivot.stats.cache_path
     return folder is not None and any(Path(folder).glob("simplex.pivot-*.nbi"))

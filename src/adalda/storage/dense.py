@@ -47,10 +47,10 @@ class DenseTile(Tile):
         strips = self.centered_strips(np.zeros(len(self.values), int), center[None])
         return np.asarray(sum(Z @ V[:, columns].T for columns, Z, _ in strips))
 
-    def transformed(self, function: Callable, parameters: NDArray) -> "DenseTile":
+    def transformed(self, function: Callable, positions: NDArray) -> "DenseTile":
         out = np.empty_like(self.values)
         for columns in self._strips():
-            out[:, columns] = function(self.values[:, columns], *parameters[:, columns])
+            out[:, columns] = function(self.values[:, columns], positions[columns])
         return DenseTile(out)
 
     def centered_strips(

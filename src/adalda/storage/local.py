@@ -30,12 +30,12 @@ class InMemory(Matrix):
         values = self._tile.values
         return super().select(features) if issparse(values) else values[:, features]
 
-    def transformed(self, function: Callable, parameters: NDArray) -> Matrix:
+    def transformed(self, function: Callable) -> Matrix:
         """Transform once, unless the copy would be large: then transform at each reading."""
         if not issparse(self.source) and self.source.size > _LARGEST_COPY:
-            other = Sliced(self.source).transformed(function, parameters)
+            other = Sliced(self.source).transformed(function)
         else:
-            other = InMemory(self._tile.transformed(function, parameters).values)
+            other = InMemory(self._tile.transformed(function, np.arange(self.shape[1])).values)
         other.passes = self.passes
         return other
 

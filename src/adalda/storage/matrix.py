@@ -56,7 +56,7 @@ class Matrix(ABC):
         self.source = source
         self.shape: tuple[int, int] = source.shape
         self.passes: list[None] = []
-        self._transform: tuple[Callable, NDArray] | None = None
+        self._transform: Callable | None = None
         self._kept: tuple[NDArray, list] = (np.empty(0, int), [])
 
     @abstractmethod
@@ -92,10 +92,10 @@ class Matrix(ABC):
         n, p = self.shape
         return self.map_centered(lambda _, M: M > 0, np.zeros(n, int), np.zeros((1, p)))
 
-    def transformed(self, function: Callable, parameters: NDArray) -> "Matrix":
-        """Return function(X, *parameters), with parameters by column. It must take 0 to 0."""
+    def transformed(self, function: Callable) -> "Matrix":
+        """Return function(values, their columns' positions) of X. It must take 0 to 0."""
         other = self._twin()
-        other._transform = function, parameters
+        other._transform = function
         return other
 
     def select(self, features: NDArray) -> Any:
@@ -136,16 +136,16 @@ class Matrix(ABC):
 
     def _read(self, plan: Pass) -> Any:
         self.passes.append(None)
-        function, parameters = self._transform or (None, np.empty((0, self.shape[1])))
-        operation = partial(_on_block, plan.operation, function)
-        by_column = (*plan.by_column, parameters)
+        operation = partial(_on_block, plan.operation, self._transform)
+        positions = np.arange(self.shape[1]) if self._transform else np.empty((0, self.shape[1]))
+        by_column = (*plan.by_column, positions)
         return self._run(Pass(operation, plan.by_row, by_column, plan.down, plan.across))
 
 
 def _on_block(operation: Callable, function: Callable | None, block: Any, *arguments: Any) -> Any:
-    *own, parameters = arguments
+    *own, positions = arguments
     tile = as_tile(block)
-    return operation(tile.transformed(function, parameters) if function else tile, *own)
+    return operation(tile.transformed(function, positions) if function else tile, *own)
 
 
 def _call(method: str, tile: Tile, *arguments: Any, **options: Any) -> Any:

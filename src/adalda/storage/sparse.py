@@ -50,13 +50,13 @@ class SparseTile(Tile):
         _multiply(*self._entries, center, False, np.array(V.T, order="C"), out)
         return out
 
-    def transformed(self, function: Callable, parameters: NDArray) -> "SparseTile":
+    def transformed(self, function: Callable, positions: NDArray) -> "SparseTile":
         X = self.values
         data = np.empty(X.nnz, np.float32 if X.dtype == np.float32 else np.float64)
         columns = X.indices if X.format == "csr" else X.tocoo(copy=False).col
         for start in range(0, X.nnz, _VALUES_AT_ONCE):
             part = slice(start, start + _VALUES_AT_ONCE)
-            data[part] = function(X.data[part], *parameters[:, columns[part]])
+            data[part] = function(X.data[part], positions[columns[part]])
         return SparseTile(type(X)((data, X.indices, X.indptr), shape=X.shape))
 
     def centered_strips(

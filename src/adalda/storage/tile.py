@@ -56,8 +56,8 @@ class Tile(ABC):
         """Return (X - center) V', of shape (n, c), for V of shape (c, p)."""
 
     @abstractmethod
-    def transformed(self, function: Callable, parameters: NDArray) -> "Tile":
-        """Apply function(values, *parameters), which takes 0 to 0, with parameters by column."""
+    def transformed(self, function: Callable, positions: NDArray) -> "Tile":
+        """Apply function(values, positions of their columns), which takes 0 to 0."""
 
     @abstractmethod
     def centered_strips(

@@ -1,6 +1,6 @@
 """Simulating methods, comparing them on data, and planning a study's size."""
 
-from adalda.studies.catalog import METHODS
+from adalda.catalog import METHODS
 from adalda.studies.comparison import Comparison, compare
 from adalda.studies.planning import SampleSizePlan, plan
 from adalda.studies.simulation import Simulation, simulate

@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adalda.evaluation import Cohort, CrossValidation, LeaveOneBatchOut, intervals
-from adalda.evaluation.fitting import Fit
+from adalda.catalog import METHODS
+from adalda.data import Study
+from adalda.data.matrix import count_gaps
+from adalda.estimators import Preparer, Workflow
+from adalda.evaluation import intervals
+from adalda.evaluation.design import Design
 from adalda.evaluation.heldout import HeldOut
-from adalda.evaluation.plan import Plan
-from adalda.evaluation.schemes import Split
-from adalda.evaluation.trials import Trial
-from adalda.evaluation.workers import jobs_that_fit
-from adalda.prepare import Preparer
-from adalda.prepare.matrix import count_gaps, count_stored, is_lazy
-from adalda.studies.catalog import METHODS, Methods, resolve
-from adalda.studies.peers import MeanImputed
-from adalda.studies.running import Progress, Row, attempt, gather, timed, warn_if_interrupted
-from adalda.workflow import Workflow
+from adalda.evaluation.trials import Task, run_task
+from adalda.options import build_preparer
+from adalda.resampling.runner import jobs_for
+from adalda.resampling.schemes import CrossValidation, LeaveOneBatchOut, Split, choose_scheme
+from adalda.studies.methods import Methods, is_imputed, resolve
+from adalda.studies.running import Progress, Row, attempt, gather, warn_if_interrupted
 
 COLUMNS = ["method", "repeat", "fold", "n_test", "error", "panel", "seconds", "failure"]
 _SUMMARY = [
@@ -65,9 +65,12 @@ def compare(
     methods: Methods = tuple(METHODS),
     preparer: Preparer | None = None,
     scheme: CrossValidation | LeaveOneBatchOut | None = None,
+    folds: int | None = None,
+    repeats: int | None = None,
     seed: int = 0,
     n_jobs: int | None = -1,
     progress: Progress | None = None,
+    **preparation: Any,
 ) -> Comparison:
     """Cross-validate each method on the same folds, with all learning and tuning inside them.
 
@@ -76,70 +79,80 @@ def compare(
     Parameters
     ----------
     X, y, groups
-        As in `adalda.evaluate`. X may be a `Cohort`.
+        As in `adalda.evaluate`. X may be a `Study`.
     methods : sequence of str, or mapping of name to str or estimator
         A string is a key of `METHODS`. The first is the reference for the paired differences.
     preparer : Preparer, optional
-        Learned in each fold, ahead of every method.
-    scheme : CrossValidation or LeaveOneBatchOut, default=CrossValidation()
+        Learned in each fold, ahead of every method. A study gets that of `adalda.fit` by default.
+    scheme : CrossValidation or LeaveOneBatchOut, optional
+    folds, repeats : int, default=5, 1
     seed : int
     n_jobs, progress
         As in `simulate`.
+    **preparation
+        Those options of `adalda.fit`, in place of a `preparer`.
+
+    Returns
+    -------
+    Comparison
+
+    Examples
+    --------
+    >>> adalda.compare(study, methods=["adalda", "independence"], n_jobs=1).reference
+    'adalda'
     """
     if not isinstance(scheme, CrossValidation | LeaveOneBatchOut | None):
         raise ValueError("scheme must be CrossValidation or LeaveOneBatchOut.")
-    cohort = X if isinstance(X, Cohort) else Cohort.of(X, y, groups)
-    first = next(iter(resolve(methods, has_gaps=False).values()))
-    plan = Plan.of(Workflow(preparer, first) if preparer else first, cohort, scheme, [], seed)
-    cohort, censored = plan.cohort, bool(preparer and preparer.zero_is_missing)
-    estimators = resolve(methods, bool(count_gaps(cohort.X, censored)), censored)
+    if preparer and preparation:
+        raise ValueError("Give the preparation as a `preparer` or as keywords, and not as both.")
+    if preparer is None and (preparation or isinstance(X, Study)):
+        preparer = build_preparer(**preparation)
+    repeats = 1 if scheme is None and repeats is None else repeats
+    first = Workflow(preparer, next(iter(resolve(methods, has_gaps=False).values())))
+    design = Design.of(first, Study.of(X, y, groups), choose_scheme(scheme, folds, repeats), seed)
+    study = design.study
+    censored = bool(preparer and preparer.reads_zeros_as_gaps(study))
+    estimators = resolve(methods, bool(count_gaps(study.X, censored)), censored)
 
     tasks = [
-        (name, Workflow(preparer, each) if preparer else each, cohort, k, split, plan.new_batch)
+        (name, Workflow(preparer, each) if preparer else Workflow.of(each), design, k, split)
         for name, each in estimators.items()
-        for k, split in enumerate(plan.splits)
+        for k, split in enumerate(design.splits)
     ]
-    # Each fit on a Dask array is spread over the workers already.
-    n_jobs = 1 if is_lazy(cohort.X) else jobs_that_fit(n_jobs, count_stored(cohort.X))
-    rows = gather(_run_fold, tasks, n_jobs, progress)
-    summary = _summarize(rows, list(estimators), plan)
+    rows = gather(_run_fold, tasks, jobs_for(study.X, n_jobs), progress)
+    summary = _summarize(rows, list(estimators), design)
     return Comparison(
         summary=summary,
         runs=pd.DataFrame(rows, columns=COLUMNS),
         reference=next(iter(summary["method"][summary["verdict"] == "reference"]), None),
-        design=plan.scheme.describe(cohort),
-        imputed=tuple(name for name, each in estimators.items() if isinstance(each, MeanImputed)),
+        design=design.scheme.describe(study),
+        imputed=tuple(name for name, each in estimators.items() if is_imputed(each)),
         interrupted=warn_if_interrupted(len(rows), len(tasks)),
     )
 
 
-def _run_fold(
-    name: str, estimator: Any, cohort: Cohort, fold: int, split: Split, new_batch: str | None
-) -> Row:
+def _run_fold(name: str, workflow: Workflow, design: Design, fold: int, split: Split) -> Row:
     row: Row = {"method": name, "repeat": split.repeat, "fold": fold, "n_test": len(split.test)}
-    train, test = cohort.rows(split.train), cohort.rows(split.test)
     with attempt(row):
-        with timed(row):
-            fit = Fit.of(estimator, train)
-        probabilities = fit.classifier.predict_proba(fit.prepare(test, new_batch))
-        if not np.isfinite(probabilities).all():
+        y = design.study.y
+        trial = run_task(workflow, design.study, Task(split, y), design.new_batch)
+        if not np.isfinite(trial.probabilities).all():
             raise ValueError("Its probabilities are not finite.")
-        row["trial"] = Trial(split, probabilities, fit.priors)
-        row["error"] = np.mean(np.unique(train.y)[probabilities.argmax(axis=1)] != test.y)
-        coef = getattr(fit.classifier, "coef_", None)
-        row["panel"] = np.nan if coef is None else np.count_nonzero(np.any(coef, axis=0))
+        row["error"] = np.mean(np.unique(y)[trial.probabilities.argmax(axis=1)] != y[split.test])
+        row["panel"] = np.nan if trial.support is None else len(trial.support)
+        row |= {"trial": trial, "seconds": trial.seconds}
     return row
 
 
-def _summarize(rows: Sequence[Row], methods: Sequence[str], plan: Plan) -> pd.DataFrame:
+def _summarize(rows: Sequence[Row], methods: Sequence[str], design: Design) -> pd.DataFrame:
     lines, reference = [], None
     for name in methods:
         own = [row for row in rows if row["method"] == name]
         failed = any(row["failure"] for row in own)
-        if failed or len(own) < len(plan.splits):
+        if failed or len(own) < len(design.splits):
             lines.append({"method": name, "verdict": "failed" if failed else "unfinished"})
             continue
-        held_out = HeldOut.of([row["trial"] for row in own], plan.cohort)
+        held_out = HeldOut.of([row["trial"] for row in own], design.study)
         performance = held_out.performance()
         line = {
             "method": name,

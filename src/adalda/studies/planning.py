@@ -13,8 +13,8 @@ from scipy.special import ndtri, stdtrit
 from sklearn.base import clone
 
 from adalda import theory
-from adalda.evaluation.workers import jobs_that_fit
-from adalda.studies.catalog import resolve
+from adalda.resampling.runner import jobs_that_fit
+from adalda.studies.methods import resolve
 from adalda.studies.running import Progress, Row, attempt, gather, warn_if_interrupted
 from adalda.studies.simulation import check_size, measure
 from adalda.theory import GaussianModel, RandomGaps
@@ -99,10 +99,20 @@ def plan(
     seed, n_jobs, progress
         As in `simulate`.
 
+    Returns
+    -------
+    SampleSizePlan
+
     Raises
     ------
     ValueError
         If the wanted error is not above the Bayes risk.
+
+    Examples
+    --------
+    >>> answer = adalda.plan(error=0.15, p=50, s=3)
+    >>> answer.n_low <= answer.n <= answer.n_high
+    True
     """
     check_count("p", p)
     max_n = int(np.clip(_USUAL_VALUES // p, 40, _LARGEST_N)) if max_n is None else max_n

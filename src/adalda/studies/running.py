@@ -1,14 +1,13 @@
-"""Running a study's fits in parallel, so that neither a failure nor Ctrl-C loses the rest."""
+"""A row for each of a study's fits, so that neither a failure nor Ctrl-C loses the rest."""
 
-import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import pandas as pd
-from joblib import Parallel, delayed
-from threadpoolctl import threadpool_limits
+
+from adalda.resampling.runner import run_fits
 
 Row = dict[str, Any]
 Progress = Callable[[Sequence[Row], int], object]
@@ -27,13 +26,6 @@ def attempt(row: Row) -> Iterator[None]:
         row["failure"] = " ".join(str(error).split()) or type(error).__name__
 
 
-@contextmanager
-def timed(row: Row) -> Iterator[None]:
-    start = time.perf_counter()
-    yield
-    row["seconds"] = time.perf_counter() - start
-
-
 def gather(
     function: Callable[..., Row],
     tasks: Sequence[tuple],
@@ -48,16 +40,15 @@ def gather(
     """
     finished: dict[int, Row] = {}
     so_far = list(earlier)
-    jobs = (delayed(_numbered)(number, function, task) for number, task in enumerate(tasks))
-    parallel = Parallel(n_jobs, prefer=prefer, return_as="generator_unordered")
+
+    def keep(number: int, row: Row) -> None:
+        finished[number] = row
+        so_far.append(row)
+        if progress:
+            progress(so_far, len(earlier) + len(tasks))
+
     try:
-        # Threads may restore the warning filters out of turn, so they are restored here too.
-        with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-            for number, row in parallel(jobs):
-                finished[number] = row
-                so_far.append(row)
-                if progress:
-                    progress(so_far, len(earlier) + len(tasks))
+        run_fits(function, tasks, n_jobs, keep, prefer)
     except KeyboardInterrupt:
         if not so_far:
             raise
@@ -77,7 +68,3 @@ def failures(runs: pd.DataFrame) -> list[str]:
         for name, own in runs.groupby("method", sort=False)
         if len(reasons := own["failure"][own["failure"] != ""])
     ]
-
-
-def _numbered(number: int, function: Callable[..., Row], task: tuple) -> tuple[int, Row]:
-    return number, function(*task)

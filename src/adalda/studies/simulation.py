@@ -1,5 +1,6 @@
 """Methods by models by sample sizes, scored by their exact risk."""
 
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,10 +12,11 @@ import pandas as pd
 from sklearn.base import clone
 
 from adalda import theory
-from adalda.evaluation.workers import BYTES_PER_VALUE, jobs_that_fit
+from adalda.estimators.workflow import last_step
 from adalda.memory import require_memory
-from adalda.studies.catalog import Methods, resolve
-from adalda.studies.running import Progress, Row, attempt, gather, timed, warn_if_interrupted
+from adalda.resampling.runner import BYTES_PER_VALUE, jobs_that_fit
+from adalda.studies.methods import Methods, resolve
+from adalda.studies.running import Progress, Row, attempt, gather, warn_if_interrupted
 from adalda.theory import Gaps, GaussianModel
 from adalda.theory.checks import check_count
 
@@ -84,6 +86,18 @@ def simulate(
         Processes, as in joblib. Inside `adalda.cluster.connect`, the cluster does the work.
     progress : callable, optional
         Gets the finished rows and the number in all.
+
+    Returns
+    -------
+    Simulation
+
+    Examples
+    --------
+    >>> from adalda.theory import sparse_model
+    >>> truth = sparse_model(p=50, s=3)
+    >>> result = adalda.simulate(["adalda"], truth, [40, 80], replicates=2, n_jobs=1)
+    >>> result.summary["n"].tolist()
+    [40, 80]
     """
     models = models if isinstance(models, Mapping) else {"model": models}
     laws = [gaps] if isinstance(gaps, Gaps) else list(gaps or [theory.RandomGaps(0)])
@@ -136,14 +150,15 @@ def measure(setting: Row, estimator: Any, model: GaussianModel, gaps: Gaps, seed
     X, y = model.sample(setting["n"], seed, gaps if gaps.share else None)
     row = setting | {"p": model.p, "s": len(model.support), "bayes_risk": theory.bayes_risk(model)}
     with attempt(row):
-        with timed(row):
-            fitted = clone(estimator).fit(X, y)
+        start = time.perf_counter()
+        fitted = clone(estimator).fit(X, y)
+        row["seconds"] = time.perf_counter() - start
         rule = _linear_rule(fitted, model)
         row |= {
             "risk": theory.risk(model, *rule),
             "excess_risk": theory.excess_risk(model, *rule),
             "disagreement": theory.disagreement(model, *rule),
-            "l2_error": theory.l2_error(model, getattr(fitted, "direction_", rule[0])),
+            "l2_error": theory.l2_error(model, getattr(last_step(fitted), "direction_", rule[0])),
             "panel": np.count_nonzero(rule[0]),
         }
     return row
@@ -156,7 +171,7 @@ def _estimators(methods: Methods, gaps: Gaps) -> dict[str, Any]:
 
 def _linear_rule(fitted: Any, model: GaussianModel) -> tuple[Any, Any]:
     """Return coef_ and intercept_, having checked on new samples that they are the rule."""
-    last = fitted.steps[-1][1] if hasattr(fitted, "steps") else fitted
+    last = last_step(fitted)
     coef, intercept = model.vector("coef_", last.coef_), last.intercept_
     X, _ = model.sample(30)
     scores = X @ coef + intercept

@@ -1,6 +1,6 @@
 """Gaussian models, gaps, exact risks and minimax rates. NumPy and SciPy only."""
 
-from adalda.pairs import min_pair_count
+from adalda.data.pairs import min_pair_count
 from adalda.theory.covariances import (
     Autoregressive,
     Blocks,

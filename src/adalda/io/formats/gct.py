@@ -4,27 +4,30 @@ import re
 
 import numpy as np
 
+from adalda.data import Study
 from adalda.io.annotations import readable_column
+from adalda.io.file import File
 from adalda.io.grid import Grid
 from adalda.io.header import split_header, without_blanks
-from adalda.io.layout import Layout
 from adalda.io.roles import features_in_rows
-from adalda.io.rows import Rows
 from adalda.io.sheet import Sheet
-from adalda.io.table import Table
 from adalda.names import listing
 
-GCT_START = re.compile(r'\s*"?#1[.,][23]\b')
+_START = re.compile(r'\s*"?#1[.,][23]\b')
 CLS_START = re.compile(r"\s*(\d+[ \t]+\d+[ \t]+1\s*[\r\n]\s*#|#numeric)")
 
 
-def read_gct(rows: Rows, layout: Layout) -> Table:
-    rows = without_blanks(rows)
+def matches(file: File) -> bool:
+    return bool(_START.match(file.first_row))
+
+
+def read(file: File, sheet: Sheet | None) -> Study:
+    rows, layout = without_blanks(file.rows), file.layout
     sizes = " ".join(rows.cells(1)).split() if len(rows) > 2 else []
     if len(sizes) not in (2, 4) or not all(size.isdecimal() for size in sizes):
         raise ValueError(
             f"{rows.source}: the second line of a GCT file gives the numbers of rows and samples, "
-            "and the table follows. Correct it, or read it with --format text."
+            "and the table follows. Correct it, or read it with `format='text'`."
         )
     p, n, n_facts, n_columns = map(int, sizes if len(sizes) == 4 else [*sizes, "1", "0"])
     header, body = split_header(rows, rows.lines[2])

@@ -1,23 +1,26 @@
 """GEO series matrix files."""
 
-import re
 from collections import Counter
 
 import numpy as np
 from numpy.typing import NDArray
 
+from adalda.data import Study
+from adalda.io.file import File
 from adalda.io.grid import Grid
 from adalda.io.header import split_header, without_blanks
-from adalda.io.layout import Layout
 from adalda.io.roles import features_in_rows
-from adalda.io.rows import Rows
-from adalda.io.table import Table
+from adalda.io.rows import GEO_START, Rows
+from adalda.io.sheet import Sheet
 from adalda.names import REPEAT_MARK
 
-GEO_START = re.compile(r'\s*"?!(Series|Sample)_', re.IGNORECASE)
+
+def matches(file: File) -> bool:
+    return bool(GEO_START.match(file.first_row))
 
 
-def read_geo(rows: Rows, layout: Layout) -> Table:
+def read(file: File, sheet: Sheet | None) -> Study:
+    rows, layout = file.rows, file.layout
     marks = {row[:26].lower(): i for i, row in enumerate(rows.joined) if row[:1] == "!"}
     begin, end = (
         next((i for mark, i in marks.items() if mark.startswith(f"!series_matrix_table_{word}")), 0)
@@ -32,7 +35,7 @@ def read_geo(rows: Rows, layout: Layout) -> Table:
     if len(table_rows) < 2:
         raise ValueError(
             f"{rows.source} describes the samples but holds no values, as is usual for "
-            "sequencing. Give the series' supplementary table as DATA, and this file as --samples."
+            "sequencing. Read the series' supplementary table, with this file as `samples=`."
         )
     header, body = split_header(table_rows, table_rows.lines[0])
     grid = Grid.parse(header, body, layout)

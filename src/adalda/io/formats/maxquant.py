@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from adalda.data import Study
+from adalda.data.notation import BREAK
+from adalda.io.file import File
 from adalda.io.grid import Grid
 from adalda.io.header import split_header, without_blanks
-from adalda.io.layout import Layout
-from adalda.io.numbers import BREAK
 from adalda.io.roles import features_in_rows
-from adalda.io.rows import Rows
-from adalda.io.table import Table
+from adalda.io.sheet import Sheet
 from adalda.names import counted, listing, locate
 
 _QUANTITIES = ("LFQ intensity", "Reporter intensity corrected", "Intensity", "iBAQ")
@@ -21,12 +21,14 @@ _FLAGS = ("reverse", "potential contaminant", "contaminant", "only identified by
 _GENE_IN_FASTA = re.compile(r"\bGN=(\S+)")
 
 
-def is_maxquant(rows: Rows) -> bool:
+def matches(file: File) -> bool:
+    rows = file.rows
     heads = (rows.cells(i) for i, row in enumerate(rows.joined[:10]) if "ids" in row.lower())
     return any(set(_IDS) & set(map(_plain, cells)) and _quantities(cells) for cells in heads)
 
 
-def read_maxquant(rows: Rows, layout: Layout) -> Table:
+def read(file: File, sheet: Sheet | None) -> Study:
+    rows, layout = file.rows, file.layout
     header, body = split_header(rows, layout.header_line)
     body = without_blanks(body)
     position = {_plain(name): j for j, name in enumerate(header)}
@@ -34,7 +36,7 @@ def read_maxquant(rows: Rows, layout: Layout) -> Table:
     if not quantities or not position.keys() & set(_IDS):
         raise ValueError(
             f"{rows.source} lacks MaxQuant's 'Protein IDs' or its columns for each sample, such "
-            f"as {listing(f'{name} NAME' for name in _QUANTITIES[::2])}. Try --format text."
+            f"as {listing(f'{name} NAME' for name in _QUANTITIES[::2])}. Try `format='text'`."
         )
     offered = list(quantities)
     layer = offered[locate([layout.layer], offered, "quantity")[0] if layout.layer else 0]
@@ -61,7 +63,7 @@ def read_maxquant(rows: Rows, layout: Layout) -> Table:
         zero_is_missing=True,
         layer=layer,
     ).noting(
-        f"MaxQuant's {layer!r} columns (--layer), in which 0 is not detected.",
+        f"MaxQuant's {layer!r} columns (`layer=`), in which 0 is not detected.",
         f"Set aside {counted(len(body) - len(kept), 'row')}: reverse, contaminant or only by site.",
     )
 

@@ -6,14 +6,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from adalda.data import Study
+from adalda.data.notation import Notation
 from adalda.extras import require
-from adalda.io.formats.excel import as_text
+from adalda.io.file import PARQUET, File
 from adalda.io.grid import Grid
-from adalda.io.numbers import Notation
+from adalda.io.roles import interpret
+from adalda.io.sheet import Sheet
 from adalda.io.source import check_values, damaged
+from adalda.io.workbook import as_text
 
 
-def read_parquet(path: str | os.PathLike, gaps: tuple[str, ...] = ()) -> Grid:
+def matches(file: File) -> bool:
+    return file.magic == PARQUET
+
+
+def read(file: File, sheet: Sheet | None) -> Study:
+    return interpret(read_grid(file.path, tuple(file.layout.gaps)), file.layout, sheet)
+
+
+def read_grid(path: str | os.PathLike, gaps: tuple[str, ...] = ()) -> Grid:
     parquet = require("pyarrow.parquet", "parquet", "Reading Parquet")
     import pandas as pd
     from pyarrow import ArrowException

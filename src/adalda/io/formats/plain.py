@@ -4,27 +4,33 @@ from dataclasses import replace
 
 import numpy as np
 
+from adalda.data import Study
+from adalda.data.notation import as_numbers
+from adalda.data.vocabulary import IDS, SUMMARIES
+from adalda.io.file import File
 from adalda.io.grid import Grid
 from adalda.io.header import is_blank, split_header, without_blanks
 from adalda.io.layout import Layout
-from adalda.io.numbers import as_numbers
 from adalda.io.roles import interpret
 from adalda.io.rows import Rows
 from adalda.io.sheet import Sheet
-from adalda.io.table import Table
-from adalda.io.vocabulary import IDS, SUMMARIES
 from adalda.names import counted, folded
 
 _ENOUGH_NAMES = 300
 
 
-def read_plain(rows: Rows, layout: Layout, sheet: Sheet | None) -> Table:
+def matches(file: File) -> bool:
+    return True
+
+
+def read(file: File, sheet: Sheet | None) -> Study:
+    rows, layout = file.rows, file.layout
     likely = layout.descriptive | set(map(folded, (layout.expected or ())[:_ENOUGH_NAMES]))
     header, body = split_header(rows, layout.header_line, likely)
     above = rows.joined[: rows.lines.index(body.lines[0])]
     notes = []
     if (skipped := sum(not is_blank(row) for row in above) - 1) > 0:
-        notes.append(f"Skipped {counted(skipped, 'line')} above the table (--header-line).")
+        notes.append(f"Skipped {counted(skipped, 'line')} above the table (`header_line=`).")
     # In a table to score that has no IDs, an empty row holds a sample's place.
     if not _is_anonymous(header, filled := without_blanks(body), layout):
         body = filled

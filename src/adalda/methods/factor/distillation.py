@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import solve_triangular
 
+from adalda.methods.discriminant import LEAST_NOISE
 from adalda.methods.factor.candidates import best_features
 from adalda.methods.factor.forward import forward_selection
-from adalda.methods.panel import LEAST_NOISE
 from adalda.moments.spectrum import Spectrum
 from adalda.moments.standardized import Standardized
 

@@ -6,14 +6,15 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from adalda.folds import stratified_folds
+from adalda.data.labels import independent_counts
+from adalda.methods.discriminant import LEAST_NOISE, Discriminant, FactorForm, most_components
 from adalda.methods.factor.candidates import FACTORS, FLATTENED, NONE, CandidateFitter
 from adalda.methods.factor.distillation import Ranking, rankings
 from adalda.methods.factor.judging import Judge
 from adalda.methods.factor.stacking import stacking_weights
-from adalda.methods.panel import LEAST_NOISE, FactorForm, Panel, most_components
 from adalda.moments.spectrum import Spectrum
 from adalda.moments.standardized import Standardized
+from adalda.resampling.folds import stratified_folds
 
 _MOST_CLASSES_IN_PAIRS = 5
 
@@ -49,14 +50,14 @@ class Panels:
         # A size counts only if it is no fluke: the sizes up to four times it must do as well.
         return next(size for size in range(1, k + 1) if enough[size - 1 : 4 * size].all())
 
-    def panel(self, size: int) -> Panel:
+    def panel(self, size: int) -> Discriminant:
         held_out = np.empty((len(self.judge.labels), len(self.judge.contrasts)))
         for rows, ranking, values in self.folds:
             held_out[rows] = values[:, :size] @ ranking.weights(size).T
         by_class, offsets = self.judge.class_scores(held_out)
         at, ranking = np.argsort(self.ranking.features[:size]), self.ranking
         weights, within = (by_class @ ranking.weights(size))[:, at], ranking.within[at][:, at]
-        return Panel(
+        return Discriminant(
             ranking.features[at], self.center[at], self.scale[at], weights, offsets, within
         )
 
@@ -89,7 +90,7 @@ class Stack:
         features = found[-1].features
         return Panels(self.judge, found[-1], Z.center[features], 1 / Z.weight[features], folds)
 
-    def whole(self) -> Panel:
+    def whole(self) -> Discriminant:
         Z, spectrum, features = self.Z, self.spectra[-1], np.flatnonzero(self.Z.usable)
         by_class, offsets = self.judge.class_scores(self.held_out)
         phi, K = self.phis[-1][: most_components(Z.n)], len(offsets)
@@ -99,7 +100,9 @@ class Stack:
         noise = np.maximum(Z.squares[features] / Z.n - (loadings**2).sum(axis=1), LEAST_NOISE)
         center, scale = Z.center[features], 1 / Z.weight[features]
         weights = by_class @ self.weights[-1][:, features]
-        return Panel(features, center, scale, weights, offsets, FactorForm(loadings[:, K:], noise))
+        return Discriminant(
+            features, center, scale, weights, offsets, FactorForm(loadings[:, K:], noise)
+        )
 
 
 def stacked(
@@ -121,7 +124,7 @@ def stacked(
     held_out = np.array([own.scores[fit_of_row, np.arange(Z.n)] for own in candidates])
 
     # Weigh the candidates.
-    errors = np.sqrt(contrasts**2 @ (1 / independent_samples(labels, groups)))
+    errors = np.sqrt(contrasts**2 @ (1 / independent_counts(labels, groups)))
     judge = Judge(labels, contrasts, errors)
     stack = stacking_weights(held_out, judge)
     weights = np.stack([c.combined(Z, w) for c, w in zip(candidates, stack, strict=True)], axis=1)
@@ -130,11 +133,6 @@ def stacked(
     unique = (fitter.squares[FLATTENED] + Z.squares - fitter.squares[NONE]) / Z.n + LEAST_NOISE
     scores = np.einsum("pnc,pc->np", held_out, stack)
     return Stack(Z, judge, fit_of_row, spectra, phis, unique, n_factors, weights, scores)
-
-
-def independent_samples(labels: NDArray, groups: NDArray | None) -> NDArray:
-    """Count each class's samples or, where there are replicates, its groups."""
-    return np.bincount(labels if groups is None else np.unique([labels, groups], axis=1)[0])
 
 
 def vectors_held(n_samples: int, n_classes: int) -> int:
@@ -153,7 +151,7 @@ def _cross_fitting(labels: NDArray, groups: NDArray | None) -> tuple[NDArray, li
     A class of one sample, or of one group, cannot be held out, so the last fit scores it.
     """
     rows = np.arange(len(labels))
-    spare = rows[independent_samples(labels, groups)[labels] > 1]
+    spare = rows[independent_counts(labels, groups)[labels] > 1]
     own_groups = None if groups is None else groups[spare]
     folds = stratified_folds(labels[spare], _n_folds(len(labels)), own_groups) if len(spare) else []
     fit_of_row = np.full(len(labels), len(folds))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
-from adalda.methods.coupling import cooled, coupled
+from adalda.methods.coupling import coupled, tempered
 
 # With no gap of this many standard errors, there is no signal.
 _CHANCE = 2.0
@@ -42,7 +42,7 @@ class Judge:
         if belief <= 0:
             return np.zeros((K, P)), np.zeros(K)
         weights, offsets = coupled(self.contrasts, means, variances, 1 - 1 / np.maximum(t, 1) ** 2)
-        weights, offsets = cooled(weights, offsets, means, np.bincount(self.labels))
+        weights, offsets = tempered(weights, offsets, means, np.bincount(self.labels))
         slope, shifts = self._recalibration(scores @ weights.T + offsets)
         return belief * slope * weights, belief * (slope * offsets + shifts)
 

@@ -1,0 +1,32 @@
+"""The methods that can be named. Each is imported when it is asked for, so that help is quick."""
+
+from pkgutil import resolve_name
+from typing import Any
+
+from adalda.names import locate
+
+OWN_METHODS = {
+    "factor": "adalda.estimators:FactorAdaLDA",
+    "adalda": "adalda.estimators:AdaLDA",
+    "adam": "adalda.estimators:ADAM",
+    "lpd": "adalda.estimators:LPDCV",
+}
+METHODS = OWN_METHODS | {
+    "plug-in": "adalda.baselines:PlugInLDA",
+    "regularized": "adalda.baselines:RegularizedLDA",
+    "sparse-precision": "adalda.baselines:CovarianceRegularizedLDA",
+    "thresholded": "adalda.baselines:ThresholdedLDA",
+    "independence": "adalda.baselines:IndependenceRule",
+    "lasso": "adalda.baselines.logistic:lasso",
+    "ridge": "adalda.baselines.logistic:ridge",
+}
+
+
+def method_name(name: str, among: dict[str, str] = METHODS) -> str:
+    """Return a method's own spelling, or raise a ValueError with the nearest ones."""
+    return list(among)[locate([name], list(among), "method")[0]]
+
+
+def build_method(name: str, among: dict[str, str] = METHODS) -> Any:
+    """Return the unfitted estimator of this name."""
+    return resolve_name(among[method_name(name, among)])()

@@ -1,0 +1,82 @@
+"""Everything that can be settled, or refused, before the first fit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adalda.data import Study
+from adalda.estimators import Workflow
+from adalda.names import folded
+from adalda.options import vetted
+from adalda.resampling.schemes import LeaveOneBatchOut, Scheme, SeparateTest, Split
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """A workflow, the training samples, and sound splits of them."""
+
+    workflow: Workflow
+    study: Study
+    scheme: Scheme
+    splits: list[Split]
+    copies: list[list[int]]
+    seed: int
+
+    @classmethod
+    def of(
+        cls, estimator: Any, study: Study, scheme: Scheme, seed: int, clinical: Sequence[str] = ()
+    ) -> Self:
+        workflow = Workflow.of(estimator)
+        if not hasattr(workflow.estimator, "predict_proba"):
+            raise ValueError("The estimator must have predict_proba.")
+        if not 0 <= seed < 2**32:
+            raise ValueError(f"`seed=` must be from 0 to {2**32 - 1}.")
+        adjusted = workflow.preparer.adjusted_for(study) if workflow.preparer else []
+        columns = list(clinical)
+        if isinstance(scheme, LeaveOneBatchOut):
+            _check_alignment(scheme, adjusted)
+            columns.append(scheme.batch)
+        checked, copies = vetted(study, workflow, columns)
+        if isinstance(scheme, SeparateTest):
+            test = scheme.study.with_covariates([*adjusted, *columns])
+            scheme = replace(scheme, study=_spelt_like(test, study))
+            scheme.check(replace(checked, groups=study.groups))
+        return cls(workflow, checked, scheme, scheme.splits(checked, seed), copies, seed)
+
+    @property
+    def test(self) -> SeparateTest | None:
+        return self.scheme if isinstance(self.scheme, SeparateTest) else None
+
+    @property
+    def batches(self) -> NDArray | None:
+        """Each sample's batch, if batches are left out in turn."""
+        is_by_batch = isinstance(scheme := self.scheme, LeaveOneBatchOut)
+        return self.study.levels(getattr(scheme, "batch", "")) if is_by_batch else None
+
+    @property
+    def new_batch(self) -> str | None:
+        """How the folds align a batch that they never saw."""
+        return self.scheme.new_batch if isinstance(self.scheme, LeaveOneBatchOut) else None
+
+
+def _check_alignment(scheme: LeaveOneBatchOut, adjusted: list[str]) -> None:
+    if folded(scheme.batch) in map(folded, adjusted) and scheme.new_batch != "center":
+        raise ValueError(
+            f"The preparation adjusts for {scheme.batch!r}, and has never seen the batch that is "
+            "left out. Give `new_batch='center'`, to centre each batch on its own mean, or do not "
+            "adjust for it."
+        )
+
+
+def _spelt_like(test: Study, training: Study) -> Study:
+    """Give a class that differs only in case or spacing from one in training that spelling."""
+    known = training.classes
+    if test.y is None:
+        raise ValueError("The test set has no classes. Read it with `read_study`, or give y.")
+    if test.y.dtype.kind not in "UO" or len({folded(str(name)) for name in known}) < len(known):
+        return test
+    spelling = {folded(str(name)): name for name in known}
+    return replace(test, y=np.array([spelling.get(folded(str(y)), y) for y in test.y.tolist()]))

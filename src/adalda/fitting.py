@@ -1,0 +1,81 @@
+"""`fit`: from a study to a model."""
+
+import logging
+from typing import Any
+
+from adalda.data import Study
+from adalda.estimators import Workflow
+from adalda.model import Model
+from adalda.names import counted, listing
+from adalda.options import build_workflow, vetted
+
+_OF_THE_FOLDS = ("positive", "folds", "repeats", "leave_out", "new_batch", "scheme")
+_OF_THE_THRESHOLD = (*_OF_THE_FOLDS, "specificity", "seed", "n_jobs", "progress")
+_log = logging.getLogger("adalda")
+
+
+def fit(study: Study, **options: Any) -> Model:
+    """Learn a panel of features from a study, exactly as the command `adalda fit` does.
+
+    The command's flags are the keywords. What it says along the way goes to the logger "adalda".
+
+    Parameters
+    ----------
+    study : Study
+    log, zero_is_missing, normalize, batch, covariates
+        As in `Preparer`.
+    reference : sequence of str
+        Normalise to these features.
+    method : {"factor", "adalda", "adam", "lpd"}, default="factor"
+    max_features, priors, forced, missing, compress
+        As in `FactorAdaLDA`. One that the method does not have is refused.
+    positive, specificity
+        Learn a threshold at which this class is called with this specificity. `folds`, `repeats`,
+        `leave_out`, `new_batch`, `seed`, `n_jobs` and `progress` are then those of `evaluate`.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> adalda.fit(study, max_features=3).panel.names
+    ('gene0', 'gene1', 'gene2')
+    """
+    if not isinstance(study, Study):
+        raise TypeError("fit takes a Study. Make one with read_study or Study.from_arrays.")
+    design = {name: options.pop(name) for name in _OF_THE_THRESHOLD if name in options}
+    idle = [name for name in _OF_THE_FOLDS if design.get(name) is not None]
+    if idle and design.get("specificity") is None:
+        raise ValueError(f"`{idle[0]}=` needs `specificity=`. Without it, fit holds nothing out.")
+    workflow = build_workflow(study, **options)
+    study, _ = vetted(study, workflow, [name] if (name := design.get("leave_out")) else [])
+    model = workflow.fit(study).to_model()
+    _describe(workflow, study)
+    if design.get("specificity") is None:
+        return model
+
+    from adalda.evaluation import learn_threshold
+
+    threshold, positive = learn_threshold(workflow, study, **design), design["positive"]
+    _log.info(f"The model calls {positive!r} at a probability of {threshold:.4g} or more.")
+    return model.with_threshold(positive, threshold)
+
+
+def _describe(workflow: Workflow, study: Study) -> None:
+    estimator, preparer = workflow.estimator_, workflow.preparer_
+    assert preparer is not None
+    _log.info(f"Values: {preparer.describe()}.")
+    if preparer.scale_.is_counts and not (
+        preparer.normalize or preparer.reads_zeros_as_gaps(study)
+    ):
+        _log.info(
+            "If these are read counts, add `normalize='cpm'`, or the panel may measure depth."
+        )
+    if ignored := [study.features[j] for j in estimator.ignored_features_]:
+        features = counted(len(ignored), "feature")
+        _log.info(f"Ignored {features}, being constant, or empty in a class: {listing(ignored)}.")
+    if getattr(estimator, "missing_", None) == "censored":
+        _log.info("Gaps count as values below a detection limit (`missing=`).")
+    panel = counted(len(estimator.support_), "feature")
+    _log.info(f"{type(estimator).__name__} chose a panel of {panel}.")

@@ -1,0 +1,44 @@
+"""Rewriting the document of an earlier format version as that of the next."""
+
+from collections.abc import Callable
+from typing import Any
+
+Document = dict[str, Any]
+
+_PSEUDOCOUNTS = {"log2(x)": 0.0, "log2(1 + x)": 1.0}
+
+
+def _from_version_1(model: Document) -> Document:
+    """Version 1 had four fixed slots of preparation, and kept three more steps in the rule."""
+    slots, rule, reference = model["preparation"], model["rule"], _features(model.pop("reference"))
+    steps: list[Document] = []
+
+    def add(tag: str, **fields: Any) -> None:
+        steps.append({"step": tag, "assay": None, **fields})
+
+    if zeros := slots["zero_is_missing"]:
+        add("zeros_as_gaps")
+    if slots["normalization"] is not None:
+        add("normalization", zero_is_missing=zeros, reference=reference, **slots["normalization"])
+    if slots["log"] is not None:
+        add("logarithm", pseudocount=_PSEUDOCOUNTS.get(slots["log"]))
+    if slots["adjustment"] is not None:
+        add("adjustment", **slots["adjustment"])
+    add("training_range", **{name: rule.pop(name) for name in ("lowest", "highest", "n_samples")})
+    origin, knee, undetected = rule.pop("origin"), rule.pop("knee"), rule.pop("undetected")
+    if any(knee):
+        add("asinh", origin=origin, knee=knee)
+    if any(value is not None for value in undetected):
+        add("imputation", undetected=undetected)
+    preparation = {"steps": steps, "assays": None}
+    return model | {"panel": _features(model["panel"]), "preparation": preparation}
+
+
+def _features(features: Document) -> Document:
+    named = features["names"] is not None
+    names = features["names"] if named else [f"x{j}" for j in features["positions"]]
+    return features | {"names": names, "named": named}
+
+
+MIGRATIONS: dict[int, Callable[[Document], Document]] = {1: _from_version_1}
+"""For each earlier version, the function that gives the next."""

@@ -1,0 +1,64 @@
+"""From the keywords that `fit`, `evaluate` and `compare` share to the objects that they ask for."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from adalda.catalog import OWN_METHODS, build_method
+from adalda.data import Study
+from adalda.data.copies import find_copies, held_together
+from adalda.data.leaks import warn_of_leaks
+from adalda.data.matrix import is_lazy
+from adalda.estimators import Preparer, Workflow
+from adalda.names import listing, locate
+
+_OF_THE_CLASSIFIER = ("max_features", "priors", "forced", "missing", "compress")
+
+
+def build_workflow(study: Study, method: str = "factor", **options: Any) -> Workflow:
+    """Return the unfitted preparation and classifier. `adalda.fit` describes the options."""
+    settings = {name: options.pop(name) for name in _OF_THE_CLASSIFIER if name in options}
+    preparer, classifier = build_preparer(**options), build_method(method, OWN_METHODS)
+    known = classifier.get_params()
+    for name in settings.keys() - known.keys():
+        value = "False" if name == "compress" else ""
+        raise ValueError(f"`{name}={value}` does not apply to `method={method!r}`. Leave one out.")
+    if isinstance(settings.get("priors"), Mapping):
+        settings["priors"] = _by_class(settings["priors"], study.classes)
+    if settings.get("max_features") == "all":
+        settings["max_features"] = None
+    if "missing" in known and preparer.reads_zeros_as_gaps(study):
+        settings.setdefault("missing", "censored")
+    return Workflow(preparer, classifier.set_params(**settings))
+
+
+def build_preparer(reference: Sequence[str] | None = None, **options: Any) -> Preparer:
+    if reference is not None and options.get("normalize") is not None:
+        raise ValueError("`reference=` does not apply beside `normalize=`. Leave one out.")
+    if unknown := options.keys() - Preparer().get_params().keys():
+        raise TypeError(f"There is no option {listing(sorted(unknown))}.")
+    if reference is not None:
+        options["normalize"] = list(reference)
+    return Preparer(**options)
+
+
+def vetted(
+    study: Study, workflow: Workflow, columns: Sequence[str] = ()
+) -> tuple[Study, list[list[int]]]:
+    """Check a study before any fit. Return it as it will be fitted, and its sets of copies.
+
+    What is adjusted for, and any further `columns`, are no features. Copies share a group.
+    """
+    if study.y is None:
+        raise ValueError("The study has no classes. Read it with `read_study`, or give y.")
+    described = [*(workflow.preparer.adjusted_for(study) if workflow.preparer else ()), *columns]
+    study = study.with_covariates(described)
+    warn_of_leaks(study, described)
+    copies = [] if is_lazy(study.X) else find_copies(study.X)
+    return held_together(study, copies), copies
+
+
+def _by_class(priors: Mapping, classes: list) -> list[float]:
+    places = locate(map(str, priors), list(map(str, classes)), "class")
+    if sorted(places) != list(range(len(classes))):
+        raise ValueError(f"`priors=` takes 'equal', or a share for each of {listing(classes)}.")
+    return [share for _, share in sorted(zip(places, priors.values(), strict=True))]

@@ -1,0 +1,1 @@
+"""Folds, the schemes that hold samples out, and the one runner of many fits."""
