@@ -14,7 +14,7 @@ from tests.lab import run_cli
 DOCS = Path(__file__).parents[1] / "docs"
 
 
-@pytest.mark.parametrize("page", ["cli.md", "formats.md", "api.md", "studies.md", "evaluation.md"])
+@pytest.mark.parametrize("page", ["cli.md", "outputs.md", "api.md", "studies.md", "evaluation.md"])
 def test_examples(tmp_path, monkeypatch, page):
     monkeypatch.chdir(tmp_path)
     run_examples(page)
