@@ -4,11 +4,24 @@ import argparse
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 
 class InputFile(str):
     """A file or folder that a command reads."""
+
+
+class DataFile(InputFile):
+    """A table of measurements, given as FILE or, to name its assay, as NAME=FILE."""
+
+    assay: str | None = None
+
+    def __new__(cls, text: str) -> Self:
+        name, _, path = text.partition("=")
+        is_named = bool(name and path) and Path(name).name == name and not Path(text).exists()
+        file = super().__new__(cls, path if is_named else text)
+        file.assay = name if is_named else None
+        return file
 
 
 class OutputFile(str):
@@ -46,6 +59,8 @@ def keywords(args: argparse.Namespace, *names: str) -> dict[str, Any]:
 def _plain(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(_plain, value))
+    if isinstance(value, DataFile) and value.assay:
+        return value.assay, str(value)
     return str(value) if isinstance(value, str) else value
 
 

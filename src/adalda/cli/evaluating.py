@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import adalda
 from adalda.cli import modelling, reading
-from adalda.cli.arguments import Column, InputFile, OutputFile, count, fraction, keywords
+from adalda.cli.arguments import Column, DataFile, InputFile, OutputFile, count, fraction, keywords
 from adalda.cli.console import deliver, note, with_flags
 from adalda.cli.reading import MANY
 
@@ -26,7 +26,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--folds", metavar="K", type=count, help="folds (default: 5, or fewer for a small class)")
     add("--repeats", metavar="R", type=count, help="repeats of the folds (default: 3)")
     either("--leave-out", metavar="COLUMN", type=Column, help="hold out each of these batches")
-    either("--test", metavar="DATA", type=InputFile, help="score this separate test set")
+    either("--test", metavar="DATA", type=DataFile, **MANY, help="score this separate test set")
     add("--test-samples", metavar="SHEET", type=InputFile, help="the test set's sample sheet")
     add("--new-batch", metavar="BATCH", help="'center' a held-out batch, or name one it is like")
     add("--permutations", metavar="N", type=count, help="test against N shuffles of the labels")
@@ -47,7 +47,10 @@ def folding(args: argparse.Namespace) -> dict[str, Any]:
 def evaluate(args: argparse.Namespace, study: "Study") -> "Evaluation":
     options = keywords(args, "permutations", "clinical", "prevalence")
     if args.test:
-        options["test"] = reading.read_study(args, path=args.test, samples=args.test_samples)
+        paths = keywords(args, "test")["test"]
+        options["test"] = reading.read_study(
+            args, path=paths, samples=args.test_samples, model=study
+        )
     elif args.test_samples:
         raise ValueError("--test-samples needs --test.")
     return adalda.evaluate(study, **modelling.options(args), **folding(args), **options)

@@ -34,10 +34,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from adalda.io import format_columns
 
-    if str(args.data).endswith(".json") and not str(args.model).endswith(".json"):
+    if args.data[0].endswith(".json") and not str(args.model).endswith(".json"):
         raise ValueError(
             f"{args.model} is not a model file. The model comes first: "
-            f"adalda predict {args.data} {args.model}"
+            f"adalda predict {args.data[0]} {args.model}"
         )
     model = adalda.load(args.model)
     result = model.assess(reading.read_table(args, model=model), new_batch=args.new_batch)

@@ -4,7 +4,7 @@ import argparse
 from typing import TYPE_CHECKING, Any
 
 import adalda
-from adalda.cli.arguments import Column, InputFile, count, given, keywords
+from adalda.cli.arguments import Column, DataFile, InputFile, count, given, keywords
 from adalda.cli.console import note
 
 if TYPE_CHECKING:
@@ -21,7 +21,13 @@ MANY: dict[str, Any] = {"nargs": "+", "action": "extend"}
 
 def add_table_options(parser: argparse.ArgumentParser) -> None:
     """Add DATA, --samples, and a flag for each guess about a file's layout."""
-    parser.add_argument("data", metavar="DATA", type=InputFile, help="the table of measurements")
+    parser.add_argument(
+        "data",
+        metavar="DATA",
+        type=DataFile,
+        nargs="+",
+        help="the table of measurements, or one for each assay: FILE or NAME=FILE",
+    )
     parser.add_argument(
         "--samples", metavar="SHEET", type=InputFile, help="a sample sheet, or a CLS file"
     )
@@ -78,6 +84,6 @@ def read_study(args: argparse.Namespace, **overrides: Any) -> "Study":
 
 def _read(reader: Any, args: argparse.Namespace, names: tuple[str, ...], overrides: Any) -> "Study":
     options = keywords(args, "samples", *names) | {"columns": list(given(args, Column))}
-    study = reader(**{"path": str(args.data)} | options | overrides)
+    study = reader(**{"path": keywords(args, "data")["data"]} | options | overrides)
     note(study.summary())
     return study

@@ -6,6 +6,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from adalda.data.gaps import Gap, reasons
 from adalda.names import distinct
 
 Result = TypeVar("Result")
@@ -126,6 +127,16 @@ def count_gaps(X: Any, zero_is_missing: bool) -> int | None:
         return int(np.count_nonzero(np.isnan(values)) + zeros)
 
     return None if is_lazy(X) else sum_parts(count, X)
+
+
+def count_censored(X: Any) -> NDArray:
+    """Return how many gaps lie below a limit, and how many above."""
+
+    def count(part: Any) -> NDArray:
+        values = stored_values(part)
+        return np.bincount(reasons(values[np.isnan(values)]), minlength=len(Gap))
+
+    return sum_parts(count, X)[[Gap.BELOW_LIMIT, Gap.ABOVE_LIMIT]]
 
 
 def _runs(X: Any) -> Iterator[Any]:

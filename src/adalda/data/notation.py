@@ -11,16 +11,30 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from adalda.data.gaps import Gap
 from adalda.names import folded
 
 BREAK = "\x1f"
 """Joins a row's cells into one string, which takes a tenth of the memory of a list of them."""
 
+# These see a cell after its marks were swapped, so "n.d." may have become "n,d,".
 _GAP = re.compile(
-    r"|n[/.,]?a[.,]?|<na>|null|none|missing|filtered|undetermined|[-\u2013\u2014.,?]|--"
+    r"|n[/.,]?a[.,]?|<na>|null|none|missing|filtered|[-\u2013\u2014.,?]|--"
     r"|#(n/a|nv|num!|div/0!|value!)"
-    r"|n[/.,]?[df][.,]?|not detected|b[dlq][dlq]|<? ?l?lo[dq]|< ?[\d.,]+"
 )
+_BEYOND_A_LIMIT = {
+    Gap.BELOW_LIMIT: re.compile(
+        r"n[/.,]?[df][.,]?|not? (detected|found|peak)|undetect(ed|able)|b(dl|ql|l?lo?[dq])|oor ?<"
+        r"|l?lo[dq]|(<=?|\u2264|below) ?(l?lo[dq]|m?dl)( ?\(?(?P<stated>[\d.,]+)\)?)?"
+        r"|(<=?|\u2264) ?(?P<limit>-?[\d.,]+(e[+-]?\d+)?)"
+    ),
+    # A target that never amplifies has a Ct above every measured one.
+    Gap.ABOVE_LIMIT: re.compile(
+        r"undet(ermined|[.,])?|no ?(c[tqp]|amp(lification)?)|a(ql|u?lo?q)|oor ?>|saturated"
+        r"|uloq|(>=?|\u2265|above) ?u?lo[dq]( ?\(?(?P<stated>[\d.,]+)\)?)?"
+        r"|(>=?|\u2265) ?(?P<limit>-?[\d.,]+(e[+-]?\d+)?)"
+    ),
+}
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([, '\u2019]\d{3})+(\.\d*)?")
 _GROUP_MARKS = str.maketrans("", "", ", '\u2019")
 _SWAP_MARKS = str.maketrans(".,", ",.")
@@ -33,6 +47,7 @@ _SHOWS = {
 _HUNDREDS = re.compile(r"[+-]?[1-9]\d\d")
 _FEWEST_FOR_A_HABIT = 5
 _BLOCK_CELLS = 50_000
+_LARGEST_LIMIT = float(np.finfo(np.float32).max)
 
 
 @dataclass(frozen=True)
@@ -183,6 +198,14 @@ def _unusual(cell: str, notation: Notation) -> float | None:
     if _GAP.fullmatch(text) or any(text == folded(notation._plain(g)) for g in notation.gaps):
         return nan
     text = text.replace("\u2212", "-")
+    for reason, form in _BEYOND_A_LIMIT.items():
+        if found := form.fullmatch(text):
+            limit = _number(found["limit"] or found["stated"] or "", notation)
+            return reason.cell(limit if limit is not None and abs(limit) < _LARGEST_LIMIT else None)
+    return _number(text, notation)
+
+
+def _number(text: str, notation: Notation) -> float | None:
     if _GROUPED.fullmatch(text) and (notation.grouped or not _EITHER_MARK.fullmatch(text)):
         text = text.translate(_GROUP_MARKS)
     try:

@@ -10,8 +10,17 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from adalda.data.gaps import Gap, has_reason
 from adalda.data.labels import as_levels, empty_rows, encode_labels
-from adalda.data.matrix import as_matrix, column_names, count_gaps, dense, row_names, take
+from adalda.data.matrix import (
+    as_matrix,
+    column_names,
+    count_censored,
+    count_gaps,
+    dense,
+    row_names,
+    take,
+)
 from adalda.data.notation import as_numbers
 from adalda.names import counted, distinct, folded, listing, locate
 
@@ -244,7 +253,8 @@ class Study:
         text = np.array([str(cell) for cell in cells], dtype=object)
         text[empty_rows(cells)] = ""
         numbers, is_word = as_numbers(text)
-        if is_word.sum() > np.isfinite(numbers).sum():
+        is_censored = has_reason(numbers, Gap.BELOW_LIMIT, Gap.ABOVE_LIMIT)
+        if is_word.sum() + is_censored.sum() > np.isfinite(numbers).sum():
             return text
         if is_word.any() and not lenient:
             at = int(is_word.argmax())
@@ -315,6 +325,8 @@ class Study:
         parts = [counted(n, "sample"), counted(p, "feature")]
         if (gaps := count_gaps(self.X, self.zero_is_missing)) is not None:
             parts.append(f"{counted(gaps, 'gap')} ({gaps / (n * p):.1%})" if gaps else "no gaps")
+            sides = zip(count_censored(self.X) if gaps else (), ("below", "above"), strict=False)
+            parts += [f"{count:,} of them {side} a limit" for count, side in sides if count]
         text = "\n  ".join([f"Read {self.source}: {', '.join(parts)}.", *self.notes])
         if self.y is not None:
             sizes = Counter(self.y.tolist())

@@ -25,6 +25,13 @@ def readable_column(columns: Mapping[str, NDArray], guess: bool = False) -> NDAr
     return None
 
 
+def annotated_tables(tables: Mapping[str, Study], sheet: Sheet) -> dict[str, Study]:
+    """Annotate those of the tables that the sheet is about, which must be one at least."""
+    cells = {cell for column in sheet.columns.values() for cell in column}
+    about = [name for name, table in tables.items() if not cells.isdisjoint(table.features)]
+    return {**tables, **{name: annotated(tables[name], sheet) for name in about or tables}}
+
+
 def annotated(table: Study, sheet: Sheet, required: bool = True) -> Study:
     """Take readable names from a sheet that has one column of the table's feature names."""
     features = set(table.features) | {name.rpartition(REPEAT_MARK)[0] for name in table.features}

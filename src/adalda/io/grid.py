@@ -8,11 +8,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from adalda.data.gaps import Gap, has_reason
 from adalda.data.matrix import LARGEST
 from adalda.data.notation import Notation, doubtful_cell, is_number
 from adalda.io.layout import Layout
 from adalda.io.rows import Rows, spread
 from adalda.names import distinct, match
+
+_CENSORED = (Gap.BELOW_LIMIT, Gap.ABOVE_LIMIT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +77,12 @@ class Grid:
         """Which columns hold more words than numbers. Rows that hold no number do not count."""
         has_number = ~np.isnan(self.numbers)
         counted = has_number.any(axis=1) | (not has_number.any())
-        return self.is_word[counted].sum(axis=0) > has_number.sum(axis=0)
+        is_text = self.is_word[counted].sum(axis=0) > has_number.sum(axis=0)
+        # "<50" and ">=50", with no number beside them, are categories.
+        empty = self.numbers[:, is_empty := ~has_number.any(axis=0)]
+        below, above = (has_reason(empty, gap).any(axis=0) for gap in _CENSORED)
+        is_text[is_empty] |= below & above
+        return is_text
 
     def check(self, rows: NDArray, columns: NDArray) -> None:
         """Raise a ValueError for the first of these cells that is neither a number nor a gap."""

@@ -3,19 +3,23 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from adalda.data import Study
+from adalda.data.gaps import Gap, has_reason
 from adalda.data.labels import MOST_CLASSES
-from adalda.data.matrix import map_parts
+from adalda.data.matrix import is_sparse, map_parts, stored_values
 from adalda.data.vocabulary import QUALITY_CONTROLS, SAMPLE_TYPES
 from adalda.names import counted, folded, listing, locate
 
 _MISSING = {"na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "?", "."}
 _DOUBTFUL = {"none", "unknown", "missing", "undetermined", "not available", "nd", "-", "--"}
 _IDLE_ENDING = re.compile(r"(?<=\d)[.,]0+$|(?<=\w)\.$")
+# Where a typical sample has this many values that are not zero, one with none has failed.
+_FEWEST_NONZERO = 10
 
 
 def assign_classes(
@@ -40,9 +44,7 @@ def assign_classes(
             real -= set(missing)
         if doubtful := sorted(name for name in real if folded(name) in _MISSING | _DOUBTFUL):
             notes.append(f"Read {listing(doubtful)} as a class, not as missing (`classes=`).")
-    if isinstance(table.X, np.ndarray):
-        blanks = map_parts(lambda part: np.isnan(part).all(axis=1), table.X)
-        aside["with no values"] = np.concatenate(blanks)
+    aside |= _without_measurements(table)
 
     kept = np.ones(len(labels), dtype=bool)
     for reason, rows in aside.items():
@@ -52,6 +54,31 @@ def assign_classes(
     y = labels[kept].astype(str)
     _check_classes(y, label, table.source, notes)
     return table.with_samples(np.flatnonzero(kept)).noting(*notes), y
+
+
+def _without_measurements(table: Study) -> dict[str, NDArray]:
+    """Find the samples with only gaps, and those with nothing but zeros beside their gaps."""
+    parts = zip(*map_parts(_count_values, table.X), strict=True)
+    gaps, nonzero = (np.concatenate(counts) for counts in parts)
+    is_blank, is_zero = gaps == table.X.shape[1], nonzero == 0
+    # Among a few mutations or rare taxa, a sample with none of them is a sample like the others.
+    if np.median(nonzero[~is_blank] if not is_blank.all() else 0) < _FEWEST_NONZERO:
+        is_zero[:] = False
+    return {"with no values": is_blank, "whose values are all zero": is_zero}
+
+
+def _count_values(part: Any) -> tuple[NDArray, NDArray]:
+    """Count each row's gaps that say nothing, and its cells that are neither those nor zero."""
+    values = stored_values(part)
+    is_gap = np.isnan(values)
+    is_gap[is_gap] = ~has_reason(values[is_gap], Gap.BELOW_LIMIT, Gap.ABOVE_LIMIT)
+    return _by_row(part, is_gap), _by_row(part, (values != 0) & ~is_gap)
+
+
+def _by_row(part: Any, marked: NDArray) -> NDArray:
+    if not is_sparse(part):
+        return marked.sum(axis=1)
+    return np.diff(np.concatenate([[0], marked.cumsum()])[part.indptr])
 
 
 def _among(labels: NDArray, names: Sequence[str]) -> NDArray:

@@ -5,7 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from adalda.names import folded
+from adalda.names import folded, locate
+
+LAYER_MARK = "; "
+"""Joins the layers of several files into the one name that a model remembers."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,8 @@ class Layout:
         The features that will be used. Faults in the others are then no error.
     n_features : int, optional
         How many features the table is likely to have.
+    shared : bool
+        Whether these options serve several files, so that what they name need not be in each.
     """
 
     format: str | None = None
@@ -57,6 +62,7 @@ class Layout:
     columns: Sequence[str] = ()
     expected: Sequence[str] | None = None
     n_features: int | None = None
+    shared: bool = False
 
     def __post_init__(self) -> None:
         if self.samples_in not in (None, "rows", "columns"):
@@ -71,6 +77,16 @@ class Layout:
     def descriptive(self) -> set[str]:
         """The names of all columns that are known to describe the samples, folded."""
         return {folded(name) for name in (self.label, self.id, *self.columns) if name}
+
+    def applicable(self, wanted: Iterable[str], names: Sequence[str], kind: str) -> list[int]:
+        """Return the positions of what an option names in this file."""
+        present = set(map(folded, names)) if self.shared else set()
+        return locate((x for x in wanted if not self.shared or folded(x) in present), names, kind)
+
+    def choose_layer(self, offered: Sequence[str], kind: str = "layer") -> str:
+        """Return the layer that was asked for, or else the first."""
+        asked = self.layer.split(LAYER_MARK) if self.layer else []
+        return offered[next(iter(self.applicable(asked, offered, kind)), 0)]
 
     def excludes(self, names: Iterable[str]) -> list[bool]:
         if not self.exclude:

@@ -1,6 +1,5 @@
 """The two ways in: a table, and a study with classes."""
 
-import os
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,23 +8,32 @@ from typing import Any, Literal
 import numpy as np
 
 from adalda.data import Study
-from adalda.io.annotations import annotated
+from adalda.data.joining import join
+from adalda.io.annotations import annotated_tables
+from adalda.io.assays import (
+    FilePath,
+    Paths,
+    check_options_used,
+    joint_layer,
+    name_files,
+    read_alike,
+    with_common_ids,
+)
 from adalda.io.files import read_data, read_names, read_sheet
 from adalda.io.groups import with_groups
 from adalda.io.labels import assign_classes
 from adalda.io.layout import Layout
 from adalda.io.sheet import Sheet
+from adalda.io.training import Training
 from adalda.model import Model
 from adalda.names import REPEAT_MARK, counted, listing, locate, match
 
-FilePath = str | os.PathLike
-
 
 def read_table(
-    path: FilePath,
+    path: Paths,
     samples: FilePath | None = None,
     *,
-    model: Model | None = None,
+    model: Model | Study | None = None,
     annotations: FilePath | None = None,
     **layout: Any,
 ) -> Study:
@@ -33,12 +41,14 @@ def read_table(
 
     Parameters
     ----------
-    path : path
+    path : path, list of paths, or mapping of assay name to path
+        Several files are assays of the same samples, and are joined by sample ID.
     samples : path, optional
         A sample sheet or a CLS file.
-    model : Model, optional
-        The model that will score the table. Its features show how the table lies, its layer is
-        the default, and samples that the sheet does not list are kept.
+    model : Model or Study, optional
+        The model that will score the table, or its training study. Its features show how the
+        table lies and which assay it is, its layer is the default, and samples that the sheet
+        does not list are kept.
     annotations : path, optional
         A table of readable names for the features.
     **layout
@@ -54,26 +64,48 @@ def read_table(
     >>> adalda.read_table("study.csv")
     Study(60 samples, 50 features)
     """
-    known = Layout(**layout)
-    if model is not None:
-        known = replace(
-            known,
-            expected=tuple(name for own in model.features_read for name in own.names),
-            n_features=model.n_features,
-            columns=(*known.columns, *model.preparation.covariates),
-            layer=known.layer or model.layer,
-        )
+    files, declared = name_files(path)
+    known = asked = Layout(**layout, shared=len(files) > 1)
+    if isinstance(model, Model):
+        known = replace(known, columns=(*known.columns, *model.preparation.covariates))
+    if training := None if model is None else Training.of(model):
+        known = training.guide(known)
     sheet = None if samples is None else read_sheet(samples, known).keyed_by(known.id)
-    table = _read(path, sheet, known, annotations)
-    if layout.get("layer") and table.layer is None:
-        raise ValueError(f"{table.source} holds one matrix only. Leave out `layer=`.")
-    files = tuple(str(file) for file in (path, samples, annotations) if file is not None)
-    table = replace(table, files=files)
-    return table if model is None else _as_the_model_knows(table, model, known)
+
+    seen: list[str] = []
+    if sheet is None and len(files) > 1:
+        tables = read_alike(
+            files, lambda file, ids: _read(file, ids, known, seen, attach=False), known
+        )
+    else:
+        tables = {name: _read(file, sheet, known, seen) for name, file in files.items()}
+    parts = list(tables.values())
+    if model is None:
+        _check_exclusions(asked.exclude, seen)
+    if known.shared:
+        check_options_used(parts, asked, sheet)
+    elif asked.layer and parts[0].layer is None:
+        raise ValueError(f"{parts[0].source} holds one matrix only. Leave out `layer=`.")
+    if annotations is not None:
+        names = read_sheet(annotations, Layout(encoding=known.encoding), pad=True)
+        tables = annotated_tables(tables, names)
+    if training:
+        tables = training.identify(tables, declared)
+
+    if len(tables) > 1:
+        table = join(with_common_ids(tables, sheet), known.label)
+    else:
+        [table] = tables.values()
+    table = replace(
+        _tidied(table),
+        layer=joint_layer(parts, known) if known.shared else table.layer,
+        files=tuple(str(x) for x in (*files.values(), samples, annotations) if x is not None),
+    )
+    return _as_the_model_knows(table, model, known) if isinstance(model, Model) else table
 
 
 def read_study(
-    path: FilePath,
+    path: Paths,
     label: str | None = None,
     samples: FilePath | None = None,
     *,
@@ -88,7 +120,8 @@ def read_study(
 
     Parameters
     ----------
-    path : path
+    path : path, list of paths, or mapping of assay name to path
+        Several files are assays of the same samples, and are joined by sample ID.
     label : str, optional
         The column of classes, in the table or the sheet. A CLS file needs none.
     samples : path, optional
@@ -128,17 +161,28 @@ def read_study(
     return with_groups(study, groups, group_pattern)
 
 
-def _read(path: FilePath, sheet: Sheet | None, layout: Layout, names: FilePath | None) -> Study:
-    table, sheet = read_data(path, layout, sheet)
+def _read(
+    path: FilePath, given: Sheet | None, layout: Layout, seen: list[str], attach: bool = True
+) -> Study:
+    """Read one file, and add all its names to `seen`.
+
+    A sheet that is not to be attached only says which samples to look for.
+    """
+    table, sheet = read_data(path, layout, given)
+    seen += [*table.features, *table.samples, *table.columns, *(sheet.columns if sheet else ())]
+    if sheet is given and not attach:
+        sheet = None
     if sheet is not None and sheet.by_position:  # Positions count the excluded samples too.
         table, sheet = sheet.attach(table, drop_unlisted=False), None
-    table = _without_excluded(table, layout, [*sheet.columns] if sheet else [])
+    table = _without_excluded(table, layout)
     if 0 in table.X.shape:
         raise ValueError(f"{table.source} has no samples or no features left to read.")
     if sheet is not None:
         table = sheet.attach(table, drop_unlisted=layout.expected is None)
-    if names is not None:
-        table = annotated(table, read_sheet(names, Layout(encoding=layout.encoding), pad=True))
+    return table
+
+
+def _tidied(table: Study) -> Study:
     if table.descriptions:
         pairs = zip(table.features, table.descriptions, strict=True)
         descriptions = tuple("" if text == name else text for name, text in pairs)
@@ -162,14 +206,17 @@ def _as_the_model_knows(table: Study, model: Model, layout: Layout) -> Study:
     return table
 
 
-def _without_excluded(table: Study, layout: Layout, also_known: list[str]) -> Study:
+def _check_exclusions(patterns: Sequence[str], names: list[str]) -> None:
+    for pattern in patterns:
+        known = list(dict.fromkeys([*names, *(name.rpartition(REPEAT_MARK)[0] for name in names)]))
+        if not any(Layout(exclude=[pattern]).excludes(known)):
+            locate([pattern], known, "feature, sample or column")
+
+
+def _without_excluded(table: Study, layout: Layout) -> Study:
     if not layout.exclude:
         return table
     bare = [name.rpartition(REPEAT_MARK)[0] or name for name in table.features]
-    everything = [*table.features, *bare, *table.samples, *table.columns, *also_known]
-    for pattern in layout.exclude:
-        if layout.expected is None and not any(Layout(exclude=[pattern]).excludes(everything)):
-            locate([pattern], list(dict.fromkeys(everything)), "feature, sample or column")
     features = np.array(layout.excludes(table.features)) | layout.excludes(bare)
     samples = np.array(layout.excludes(table.samples))
     for noun, names, out in [

@@ -12,7 +12,7 @@ from adalda.io.identifiers import id_column, is_bookkeeping
 from adalda.io.layout import Layout
 from adalda.io.orientation import samples_lie_in_rows, turned
 from adalda.io.sheet import Sheet
-from adalda.names import counted, distinct, folded, listing, locate
+from adalda.names import counted, distinct, folded, listing
 
 
 def interpret(grid: Grid, layout: Layout, sheet: Sheet | None) -> Study:
@@ -86,7 +86,7 @@ def _is_feature(grid: Grid, layout: Layout, sheet: Sheet | None) -> NDArray:
     if described:
         is_feature &= np.array([folded(name) not in described for name in grid.header])
     if layout.keep:
-        is_feature[locate(layout.keep, grid.header, "column")] = True
+        is_feature[layout.applicable(layout.keep, grid.header, "column")] = True
     return is_feature
 
 
@@ -94,8 +94,8 @@ def _sample_ids(
     columns: dict[str, NDArray], unnamed: set[str], layout: Layout, n: int
 ) -> tuple[str | None, tuple[str, ...]]:
     key: str | None
-    if layout.id:
-        key = list(columns)[locate([layout.id], list(columns), "column")[0]]
+    if named := layout.applicable([layout.id] if layout.id else [], list(columns), "column"):
+        key = list(columns)[named[0]]
     else:
         label = folded(layout.label or "")
         key = id_column({k: v for k, v in columns.items() if folded(k) != label}, unnamed)

@@ -142,11 +142,7 @@ class Sheet:
         """Return the sheet's row for each name, or -1."""
         row_of = {name: i for i, name in enumerate(self.columns[key]) if name}
         wanted, ids = list(dict.fromkeys(names)), list(row_of)
-        found = match(wanted, ids)
-        if -1 in found:
-            # Of several quantities for each sample, LFQ comes first.
-            lfq = [name if "lfq" in name.lower() else "" for name in wanted]
-            found = max(found, _match_bare(lfq, ids), _match_bare(wanted, ids), key=_count)
+        found = match_ids(wanted, ids)
         by_name = {name: row_of[ids[at]] for name, at in zip(wanted, found, strict=True) if at >= 0}
         return np.array([by_name.get(name, -1) for name in names], dtype=int)
 
@@ -166,6 +162,16 @@ class Sheet:
             f"{listing(lost, 4)}, and {self.source} has {listing(unused, 4)}. "
             f"{advice}"
         )
+
+
+def match_ids(wanted: Sequence[str], ids: Sequence[str]) -> list[int]:
+    """Return the position of each wanted sample ID, or -1."""
+    found = match(wanted, ids)
+    if -1 not in found:
+        return found
+    # Of several quantities for each sample, LFQ comes first.
+    lfq = [name if "lfq" in name.lower() else "" for name in wanted]
+    return max(found, _match_bare(lfq, ids), _match_bare(wanted, ids), key=_count)
 
 
 def _count(rows: NDArray | list[int]) -> int:

@@ -14,7 +14,7 @@ from adalda.io.formats.parquet import frame_text
 from adalda.io.layout import Layout
 from adalda.io.sheet import Sheet
 from adalda.io.source import check_values, damaged
-from adalda.names import distinct, listing, locate
+from adalda.names import distinct, listing
 
 
 def matches(file: File) -> bool:
@@ -59,7 +59,7 @@ def from_store(store: Any, path: object, layout: Layout, read_matrix: Any) -> St
 
 
 def _choose_layer(offered: list[str], layout: Layout) -> str:
-    return offered[locate([layout.layer or "X"], offered, "layer")[0]]
+    return layout.choose_layer(offered)
 
 
 def _annotated_table(

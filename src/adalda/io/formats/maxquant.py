@@ -12,7 +12,7 @@ from adalda.io.grid import Grid
 from adalda.io.header import split_header, without_blanks
 from adalda.io.roles import features_in_rows
 from adalda.io.sheet import Sheet
-from adalda.names import counted, listing, locate
+from adalda.names import counted, listing
 
 _QUANTITIES = ("LFQ intensity", "Reporter intensity corrected", "Intensity", "iBAQ")
 _IDS = ("majority protein ids", "protein ids")
@@ -39,7 +39,7 @@ def read(file: File, sheet: Sheet | None) -> Study:
             f"as {listing(f'{name} NAME' for name in _QUANTITIES[::2])}. Try `format='text'`."
         )
     offered = list(quantities)
-    layer = offered[locate([layout.layer], offered, "quantity")[0] if layout.layer else 0]
+    layer = layout.choose_layer(offered, "quantity")
     samples = quantities[layer]
 
     def text(names: tuple[str, ...]) -> np.ndarray:

@@ -41,4 +41,4 @@ def bare_table(X: Any, path: object, layout: Layout, sheet: Sheet | None) -> Stu
     if sheet is None:
         return table
     table = replace(sheet, by_position=True).attach(table, drop_unlisted=False)
-    return replace(table, samples=tuple(sheet.ids) or samples)
+    return replace(table, samples=tuple(sheet.ids) or samples, has_ids=bool(len(sheet.ids)))
