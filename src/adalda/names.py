@@ -12,6 +12,8 @@ REPEAT_MARK = "#"
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
 _JOINER = re.compile(r"(?<=\w)[-_](?=\w)")
 _NOT_IN_R = re.compile(r"[^\w.]")
+_ACCESSION = re.compile(r"(ENS[A-Z]*\d{11}|[NX][MRP]_\d+)\.\d+")
+_SEQ_ID = re.compile(r"(?:seq\.(?=\d+\.)|(?=\d{4,5}-))(\d+)[.-](\d+)(?:_\d+)?")
 _R_START = re.compile(r"[^\W\d_]|\.(?!\d)")
 
 
@@ -73,7 +75,8 @@ def match(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
     """Return the position of each wanted name, or -1.
 
     A name that is not there as written may match one that differs in case or in what joins
-    its words, or that R has rewritten, if that leaves no doubt on either side.
+    its words, in its accession's version, or that R has rewritten, if that leaves no doubt on
+    either side.
     """
     exact = {name: position for position, name in enumerate(names)}
     found = [exact.get(name, -1) for name in wanted]
@@ -82,6 +85,7 @@ def match(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
         (_as_in_r, str),
         (str, _as_in_r),
         (_spaced, _spaced),
+        (_unversioned, _unversioned),
     ]
     for ours, theirs in forms:
         if -1 not in found:
@@ -104,6 +108,13 @@ def unique_keys(pairs: Iterable[tuple[str, int]]) -> dict[str, int]:
 
 def _spaced(name: str) -> str:
     return _JOINER.sub(" ", folded(name))
+
+
+def _unversioned(name: str) -> str:
+    """``ENSG00000141510.18`` is ``ENSG00000141510``, and SomaDataIO's ``seq.1.2`` is ``1-2``."""
+    if aptamer := _SEQ_ID.fullmatch(name):
+        return "-".join(aptamer.groups())
+    return found[1] if (found := _ACCESSION.fullmatch(name)) else name
 
 
 def _as_in_r(name: str) -> str:

@@ -70,12 +70,6 @@ def test_no_label_gets_the_candidates(write):
         read_study(write(TEXT))
 
 
-def test_a_long_table_is_not_taken_for_one_feature(write):
-    long = make_study().melt("Class", var_name="Assay", value_name="NPX", ignore_index=False)
-    with pytest.raises(ValueError, match=r"each 'Assay'\. Pivot it"):
-        read_study(write(plain(long)), "Class")
-
-
 def test_too_many_classes(write):
     frame = pd.DataFrame({"y": [f"c{i // 3}" for i in range(603)], "x": 0.5})
     with pytest.raises(ValueError, match="201 classes, and the limit is 200"):

@@ -40,7 +40,9 @@ def run(args: argparse.Namespace) -> None:
             f"adalda predict {args.data[0]} {args.model}"
         )
     model = adalda.load(args.model)
-    result = model.assess(reading.read_table(args, model=model), new_batch=args.new_batch)
+    result = model.assess(
+        reading.read_table(args, model=model, only_expected=True), new_batch=args.new_batch
+    )
     table = result.table(**keywords(args, "min_confidence", "explain", "call_outliers"))
     result.warn()
     if withheld := table["predicted"].count(""):

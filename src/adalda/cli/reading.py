@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 _LAYOUT = (
     *("format", "samples_in", "id", "header_line", "separator", "decimal", "encoding"),
-    *("gaps", "worksheet", "layer", "keep", "exclude"),
+    *("gaps", "worksheet", "layer", "feature_column", "keep", "exclude"),
 )
 _STUDY = ("label", "classes", "exact_labels", "groups", "group_pattern", "features", "annotations")
 MANY: dict[str, Any] = {"nargs": "+", "action": "extend"}
@@ -43,7 +43,8 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
     add("--encoding", metavar="NAME", help="such as cp1250 or shift_jis")
     add("--gaps", metavar="WORD", **MANY, help="further cells that mean 'no value', such as -999")
     add("--worksheet", metavar="NAME", help="the worksheet of an Excel file")
-    add("--layer", metavar="NAME", help="an AnnData layer or 'raw'; a MaxQuant quantity")
+    add("--layer", metavar="NAME", help="an AnnData layer, a quantity, or a long table's values")
+    add("--feature-column", metavar="COLUMN", help="the column that names the features")
     add("--keep", metavar="NAME", **MANY, help="columns that were wrongly set aside")
     add("--exclude", metavar="NAME", **MANY, help="columns or rows to leave out; * is a wildcard")
 

@@ -3,10 +3,12 @@
 import re
 from array import array
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from math import nan
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,12 +22,12 @@ BREAK = "\x1f"
 # These see a cell after its marks were swapped, so "n.d." may have become "n,d,".
 _GAP = re.compile(
     r"|n[/.,]?a[.,]?|<na>|null|none|missing|filtered|[-\u2013\u2014.,?]|--"
-    r"|#(n/a|nv|num!|div/0!|value!)"
+    r"|no data|\[not (available|applicable)\]|#(n/a|nv|num!|div/0!|value!)"
 )
 _BEYOND_A_LIMIT = {
     Gap.BELOW_LIMIT: re.compile(
         r"n[/.,]?[df][.,]?|not? (detected|found|peak)|undetect(ed|able)|b(dl|ql|l?lo?[dq])|oor ?<"
-        r"|l?lo[dq]|(<=?|\u2264|below) ?(l?lo[dq]|m?dl)( ?\(?(?P<stated>[\d.,]+)\)?)?"
+        r"|l?lo[dq]|(<=?|\u2264|below) ?(l?lo[dq]|m?dl|threshold)( ?\(?(?P<stated>[\d.,]+)\)?)?"
         r"|(<=?|\u2264) ?(?P<limit>-?[\d.,]+(e[+-]?\d+)?)"
     ),
     # A target that never amplifies has a Ct above every measured one.
@@ -46,7 +48,10 @@ _SHOWS = {
 }
 _HUNDREDS = re.compile(r"[+-]?[1-9]\d\d")
 _FEWEST_FOR_A_HABIT = 5
-_BLOCK_CELLS = 50_000
+_BLOCK_CELLS = 20_000
+_COMMONEST_GAPS = ((), (b",,",), (b",NA,",), (b",NaN,", b",nan,", b",null,"))
+# JSON has no NaN. This is far beyond any value that the readers accept.
+_STAND_IN = -9e307
 _LARGEST_LIMIT = float(np.finfo(np.float32).max)
 
 
@@ -84,14 +89,14 @@ class Notation:
         """Return the numbers in these joined rows, NaN elsewhere, and which cells hold words."""
         numbers = np.empty((len(rows), width))
         is_word = np.zeros(numbers.shape, dtype=bool)
-        wordy = None
+        run = slice(0, 0)
         step = 1 + _BLOCK_CELLS // width
-        for start in range(0, len(rows), step):
-            block = slice(start, start + step)
-            plain = [self._plain(row) for row in rows[block]]
-            if wordy is None or not self._load(plain, wordy, numbers[block], is_word[block]):
-                numbers[block], is_word[block] = self._parse(BREAK.join(plain).split(BREAK), width)
-            wordy = is_word[block][-1]
+        # The first row, read with care, shows which run of columns is likely to hold only numbers.
+        for start, stop in pairwise([0, *range(1, len(rows), step), len(rows)] if rows else []):
+            block = slice(start, stop)
+            if not self._load(rows[block], run, numbers[block], is_word[block]):
+                numbers[block], is_word[block] = self._parse(BREAK.join(rows[block]), width)
+                run = _longest_run(~is_word[stop - 1])
         for code in as_numbers(self.gaps)[0] if self.gaps else ():
             numbers[numbers == code] = nan
         return numbers, is_word
@@ -100,30 +105,32 @@ class Notation:
         # Python reads 1_2 as twelve, but in a table it is an ID.
         return (text.translate(_SWAP_MARKS) if self.decimal == "," else text).replace("_", "~")
 
-    def _load(self, rows: list[str], wordy: NDArray, numbers: NDArray, is_word: NDArray) -> bool:
-        """Fill the arrays by NumPy's quicker parser, if words stand only in these columns."""
-        if 2 * wordy.sum() > len(wordy) or len(wordy) == 1:  # NumPy would skip a blank lone cell.
+    def _load(self, rows: Sequence[str], run: slice, numbers: NDArray, is_word: NDArray) -> bool:
+        """Fill the arrays by the quick parser, if this run of columns holds nothing unusual."""
+        width = numbers.shape[1]
+        if 2 * (run.stop - run.start) < width:
             return False
-        aside: list[str] = []
-
-        def set_aside(cell: str) -> float:
-            aside.append(cell)
-            return nan
-
-        converters: dict = dict.fromkeys(np.flatnonzero(wordy).tolist(), set_aside)
-        lines = map(_with_gaps_as_nan, rows)
-        try:
-            numbers[:] = np.loadtxt(
-                lines, delimiter=BREAK, comments=None, converters=converters, ndmin=2, encoding=None
-            )
-        except ValueError:
+        outer, inner = [], rows
+        if run != slice(0, width):
+            inner = []
+            for row in rows:
+                *before, row = row.split(BREAK, run.start)
+                row, *after = row.rsplit(BREAK, width - run.stop)
+                outer += before + after
+                inner.append(row)
+        text = BREAK.join(inner)
+        values = _as_json_numbers(text.translate(_SWAP_MARKS) if self.decimal == "," else text)
+        if values is None or len(values) != numbers[:, run].size:
             return False
-        if aside:
-            numbers[:, wordy], is_word[:, wordy] = self._parse(aside, len(converters))
+        numbers[:, run] = values.reshape(len(rows), -1)
+        if outer:
+            rest = np.r_[: run.start, run.stop : width]
+            numbers[:, rest], is_word[:, rest] = self._parse(BREAK.join(outer), len(rest))
         return True
 
-    def _parse(self, cells: list[str], width: int) -> tuple[NDArray, NDArray]:
+    def _parse(self, text: str, width: int) -> tuple[NDArray, NDArray]:
         """Convert at the speed of `float`, and step in only for the cells that it refuses."""
+        cells = self._plain(text).split(BREAK)
         parsed, is_word = array("d"), np.zeros(len(cells), dtype=bool)
         remaining = map(float, map({"": "nan", "NA": "nan"}.get, cells, cells))
         while len(parsed) < len(cells):
@@ -177,12 +184,27 @@ def is_number(cell: str) -> bool:
     return cell.lstrip("+-").isdecimal() or any(form.fullmatch(cell) for form in _SHOWS.values())
 
 
-def _with_gaps_as_nan(row: str) -> str:
-    row = f"{BREAK}{row}{BREAK}"
-    for gap in (f"{BREAK}{BREAK}", f"{BREAK}NA{BREAK}"):
-        while gap in row:  # Neighbours share a break, so this may take two rounds.
-            row = row.replace(gap, f"{BREAK}nan{BREAK}")
-    return row[1:-1]
+def _as_json_numbers(text: str) -> NDArray | None:
+    """Parse joined cells as a JSON array, which simdjson does ten times as fast as NumPy could."""
+    import simdjson
+
+    if "[" in text:  # A nested array would be flattened.
+        return None
+    cells = b"," + text.encode().replace(BREAK.encode(), b",") + b","
+    for gaps in _COMMONEST_GAPS:
+        for gap in gaps * 2:  # Neighbours share a comma, so this takes two rounds.
+            cells = cells.replace(gap, b",%r," % _STAND_IN)
+        with suppress(ValueError, TypeError, RuntimeError):
+            parsed: Any = simdjson.Parser().parse(b"[" + cells[1:-1] + b"]")
+            values = np.frombuffer(parsed.as_buffer(of_type="d"))
+            return np.where(values == _STAND_IN, nan, values) if gaps else values
+    return None
+
+
+def _longest_run(mask: NDArray) -> slice:
+    edges = np.flatnonzero(np.concatenate([[True], ~mask, [True]]))
+    at = int(np.diff(edges).argmax())
+    return slice(int(edges[at]), int(edges[at + 1]) - 1)
 
 
 def _votes(cells: list[str]) -> dict[str, int]:

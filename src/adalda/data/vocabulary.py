@@ -26,7 +26,9 @@ IDS = Vocabulary(
     rf"samples?|specimen|file|(?!case){_SUBJECT}",
     r"id|ids|uid|identifier|name|barcode|accession|mrn|\w+ id|id \w+",
 )
-SUBJECTS = Vocabulary(rf"{_SUBJECT} ?{_KEY}", rf"(?!case){_SUBJECT}")
+SAMPLE_IDS = Vocabulary(rf"(sample|specimen)s? ?{_KEY}?|ids?|iid")
+PARTNERS = Vocabulary(r".*(match|partner|pair|\bmate|twin|sibling|mother|father|parent|swap).*")
+SUBJECTS = Vocabulary(rf"(host |u)?{_SUBJECT} ?{_KEY}", rf"(?!case){_SUBJECT}")
 COUNTERS = Vocabulary(r"|unnamed( \d+)?|index( level \d)?|idx|row( ?(id|names?|no|nr|number))?")
 COUNTS_ROWS = Vocabulary(r"n|no|nr|num|number|x|x?1|v1|s no|sr no|order")
 DESIGN = Vocabulary(
@@ -40,7 +42,11 @@ SUMMARIES = Vocabulary(
     r"no feature|ambiguous|too low aqual|not aligned|alignment not unique",
     r"n (unmapped|multimapping|nofeature|ambiguous)",
 )
-FEATURE_IDS = Vocabulary(rf"{_FEATURE}s?( ?({_KEY}|symbol|group))?", r"id ref|symbol")
+FEATURE_IDS = Vocabulary(
+    rf"{_FEATURE}s?( ?({_KEY}|symbol|group))?",
+    r"id ref|(hugo )?symbol",
+    r"composite element ref|entity stable id",
+)
 FEATURE_FACTS = Vocabulary(
     rf"{_FEATURE} ?({_KEY}|length)|entrez( ?gene)?( ?id)?|row id",
     r"chr|chrom|chromosome|start|end|stop|pos|position|(effective )?length|gc( content)?",
@@ -53,7 +59,8 @@ FEATURE_FACTS = Vocabulary(
 )
 READABLE_NAMES = (
     Vocabulary(
-        r"(gene|hgnc|mgi) ?symbols?|symbol|(pg )?genes|(external )?gene ?names?|feature name"
+        r"((entrez)?gene|hgnc|hugo|mgi) ?symbols?|symbol|(pg )?genes|(external )?gene ?names?",
+        r"feature name|target",
     ),
     Vocabulary(r"(metabolite|compound|protein|chemical|biochemical|lipid|gene)( ?names?)?|label"),
     Vocabulary(r"name|description|(gene )?title|annotation|taxonomy"),
@@ -62,4 +69,39 @@ QUALITY_CONTROLS = Vocabulary(
     r"(pool(ed)? ?)?[lpst]?qcs?( ?(pool(ed)?|samples?))?( ?\d+)?|quality controls?",
     r"pool(ed)?( samples?)?|(\w+ )?blanks?( ?\d+)?",
 )
-SAMPLE_TYPES = Vocabulary(r"(sample|injection) ?type")
+CONTROL_SAMPLES = Vocabulary(
+    r"calibrator|buffer|ntc|zero( sample)?|(qc|standard|std) ?(level |l)?\d*",
+    r"(sample|plate|neg(ative)?|inter ?plate) (control|ctrl)( ?\d+)?|control sample( .+)?|ipc ?\d*",
+)
+"""As a sample's type or ID. As a label, some of them could be a class."""
+CONTROL_ASSAYS = Vocabulary(r"(inc|det|ext|amp)\w* (ctrl|control)( \d+)?")
+SAMPLE_TYPES = Vocabulary(r"(sample|injection) ?type|task")
+FEATURE_ROWS = Vocabulary(
+    r"((max|plate) ?)?(lod|[lu]?loq)( .+)?|(lowest|highest) quantifiable level|limit of \w+",
+    r"missing ?(data )?freq(uency)?|normali[sz]ation|units?",
+    r"assay( warning)?|panel|uniprot( id)?|olink ?id",
+)
+
+# The columns of long tables. Each tuple is in order of preference.
+LONG_SAMPLES = (
+    Vocabulary(rf"(sample|specimen) ?{_KEY}?"),
+    Vocabulary(r"run|(r )?file ?name|raw file|replicate name"),
+)
+LONG_FEATURES = (
+    Vocabulary(r"assay|protein group|pg protein ?groups|target( name)?|detector( name)?"),
+    Vocabulary(r"olink ?id|(eg )?precursor ?id|pg protein ?accessions"),
+    Vocabulary(rf"(pg )?{_FEATURE}s?( ?({_KEY}|symbol))?", r"(molecule|component)( name)?|uniprot"),
+)
+CYCLES = Vocabulary(r"c[t\u0442qp]|crt")
+DIA_QUANTITIES = Vocabulary(r"(pg|genes|precursor) (max ?lfq|quantity|normali[sz]ed)")
+USUAL_VALUES = (
+    Vocabulary(r"npx"),
+    Vocabulary(r"pg max ?lfq"),
+    Vocabulary(r"pg quantity"),
+    CYCLES,
+    Vocabulary(r"c[t\u0442qp] mean|mean c[tqp]"),
+)
+VALUES = Vocabulary(
+    r"(\w+ )?(value|intensity|area|abundance|concentration|quantity|expression|counts?)",
+    r"precursor normali[sz]ed|[fr]pkm|tpm",
+)

@@ -1,17 +1,22 @@
 """Readable names for features."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from numpy.typing import NDArray
 
 from adalda.data import Study
 from adalda.data.notation import is_number
 from adalda.data.vocabulary import READABLE_NAMES
+from adalda.io.rows import spread
 from adalda.io.sheet import Sheet
-from adalda.names import REPEAT_MARK, listing
+from adalda.names import REPEAT_MARK, distinct, listing, match
 
-_NO_NAME = {"na", "nan", "n/a", "none", "null", "---", "-"}
+Key = TypeVar("Key")
+
+_ENOUGH_NAMES = 300
+_NO_NAME = {"-666", "na", "nan", "n/a", "none", "null", "---", "-"}
 
 
 def readable_column(columns: Mapping[str, NDArray], guess: bool = False) -> NDArray | None:
@@ -23,6 +28,18 @@ def readable_column(columns: Mapping[str, NDArray], guess: bool = False) -> NDAr
         if any(cell and not is_number(cell) for cell in cells[:5000]):
             return cells
     return None
+
+
+def naming_column(columns: Mapping[Key, NDArray], expected: Sequence[str] | None) -> Key | None:
+    """Return the column that holds the most of the features that are expected, if any does."""
+    if not expected:
+        return None
+    found = {key: count_found(expected, cells.tolist()) for key, cells in columns.items()}
+    return max(found, key=found.__getitem__) if any(found.values()) else None
+
+
+def count_found(expected: Sequence[str], names: Sequence[str]) -> int:
+    return sum(at >= 0 for at in match(spread(expected, _ENOUGH_NAMES), distinct(names)))
 
 
 def annotated_tables(tables: Mapping[str, Study], sheet: Sheet) -> dict[str, Study]:

@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from adalda.data import Study
+from adalda.io.keys import match_ids
 from adalda.io.layout import LAYER_MARK, Layout
-from adalda.io.sheet import Sheet, match_ids
+from adalda.io.sheet import Sheet
 from adalda.names import folded, listing, locate
 
 FilePath = str | os.PathLike
@@ -87,23 +88,25 @@ def with_common_ids(tables: Mapping[str, Study], sheet: Sheet | None) -> dict[st
     return result
 
 
-def check_options_used(tables: Sequence[Study], asked: Layout, sheet: Sheet | None) -> None:
-    """An option need not apply to every file, but must to one."""
+def check_options_used(
+    tables: Sequence[Study], asked: Layout, sheet: Sheet | None, seen: list[str]
+) -> None:
+    """An option need not apply to every file, but must to one. `seen` has all their names."""
     if asked.keep:
-        locate(asked.keep, list({name: 0 for t in tables for name in t.features}), "column")
+        locate(asked.keep, list(dict.fromkeys(seen)), "column")
     if asked.id and not (sheet and sheet.id):
         locate([asked.id], list({name: 0 for t in tables for name in t.columns}), "column")
     layers = [table.layer for table in tables if table.layer]
     if asked.layer and not layers:
         raise ValueError(f"{tables[0].source} holds one matrix only. Leave out `layer=`.")
-    if asked.layer and folded(asked.layer) not in map(folded, layers):
+    if asked.shared and asked.layer and folded(asked.layer) not in map(folded, layers):
         raise ValueError(f"No file has the layer {asked.layer!r}. They gave {listing(layers)}.")
 
 
 def joint_layer(tables: Sequence[Study], layout: Layout) -> str | None:
     """Name all the layers that were read, those that were asked for first."""
     read = [table.layer for table in tables if table.layer]
-    asked = layout.layer.split(LAYER_MARK) if layout.layer else []
+    asked = layout.layers
     if layout.expected and set(read) <= set(asked):
         return layout.layer
     first = set(map(folded, asked))

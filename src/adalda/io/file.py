@@ -1,17 +1,19 @@
 """A file that is opened only as far as a format needs."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from adalda.io.layout import Layout
-from adalda.io.rows import Rows, split_text
+from adalda.io.rows import Rows, split_text, without_blanks
 from adalda.io.source import ZIP, decode, read_bytes
 from adalda.io.workbook import read_workbook
 
 WORKBOOK = (ZIP, b"\xd0\xcf\x11\xe0")
 PARQUET, HDF5, NPY = b"PAR1", b"\x89HDF", b"\x93NUM"
+_HEAD_ROWS, _HEADER_ROWS, _HEADER_CHARACTERS = 20, 10, 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,5 +52,20 @@ class File:
         return self.worksheets[0]
 
     @property
+    def is_text(self) -> bool:
+        return bool(self.worksheets and self.rows.separator)
+
+    @cached_property
+    def head(self) -> Rows:
+        """The first filled rows, in which a format shows itself."""
+        return without_blanks(self.rows.take(range(_HEAD_ROWS)))
+
+    @property
     def first_row(self) -> str:
-        return next((row for row in self.rows.joined if row.strip()), "")
+        return self.head.joined[0] if len(self.head) else ""
+
+    def headers_with(self, word: str) -> Iterator[list[str]]:
+        """Yield the cells of each of the first rows that holds this word, in any case."""
+        rows = self.head.joined[:_HEADER_ROWS]
+        starts = (row[:_HEADER_CHARACTERS].lower() for row in rows)
+        return (self.head.cells(i) for i, start in enumerate(starts) if word in start)

@@ -9,16 +9,15 @@ from adalda.data import Study
 from adalda.data.notation import BREAK
 from adalda.io.annotations import annotated
 from adalda.io.file import WORKBOOK, File
-from adalda.io.formats import FORMATS, parquet
+from adalda.io.formats import FORMATS, geo, mwtab, parquet
 from adalda.io.formats.gct import CLS_START, read_cls
-from adalda.io.formats.geo import geo_columns
 from adalda.io.layout import Layout
-from adalda.io.rows import GEO_START, Rows, split_text
+from adalda.io.rows import Rows, split_text
 from adalda.io.sheet import Sheet
 from adalda.io.source import decode, read_bytes
 from adalda.io.workbook import read_workbook
 from adalda.io.writing import unguarded
-from adalda.names import distinct, folded, locate
+from adalda.names import folded, locate
 
 _PANEL_HEADER = re.compile(r'(?im)^[ "]*feature[ "]*[,;|]|[,;|][ "]*feature[ "]*([,;|]|\r?$)')
 
@@ -33,6 +32,7 @@ def read_data(
     candidates = FORMATS.values() if name in (None, "excel") else [FORMATS[str(name)]]
     reader = next(form for form in candidates if len(candidates) == 1 or form.matches(file))
 
+    _refuse_idle_options(file)
     companions = list(_readable_sheets(file.worksheets[1:], layout))
     if sheet is None and companions and not _mentions(file.rows, _sought_column(layout)):
         sheet = _with_label(companions, layout)
@@ -44,22 +44,17 @@ def read_data(
 
 def read_sheet(path: str | os.PathLike, layout: Layout, *, pad: bool = False) -> Sheet:
     """Read a sample sheet or a table of annotations. The layout's names and encoding apply."""
-    source = str(path)
-    if parquet.matches(File(path, layout)):
-        grid = parquet.read_grid(path)
-        columns = grid.columns(range(len(grid.header)))
-        return Sheet.of(dict(zip(distinct(grid.header), columns, strict=True)), source)
-    data = read_bytes(path)
-    if data.startswith(WORKBOOK):
-        worksheets = read_workbook(data, source)
-        labelled = _with_label(list(_readable_sheets(worksheets, layout)), layout)
-        return labelled or Sheet.from_rows(worksheets[0], layout.descriptive)
-    text = decode(data, source, layout.encoding)
-    if CLS_START.match(text):
+    file, source = File(path, Layout(encoding=layout.encoding)), str(path)
+    if parquet.matches(file):
+        return parquet.read_sheet(file)
+    if file.is_text and CLS_START.match(text := file.rows.as_text()):
         return read_cls(text, source)
-    if GEO_START.match(text):
-        return Sheet(geo_columns(split_text(text, source)), source)
-    return Sheet.from_rows(split_text(text, source), layout.descriptive, pad=pad)
+    if form := next((form for form in (geo, mwtab) if form.matches(file)), None):
+        return form.read_sheet(file)
+    if not file.is_text:
+        labelled = _with_label(list(_readable_sheets(file.worksheets, layout)), layout)
+        return labelled or Sheet.from_rows(file.rows, layout.descriptive)
+    return Sheet.from_rows(file.rows, layout.descriptive, pad=pad)
 
 
 def read_names(path: str | os.PathLike) -> list[str]:
@@ -81,6 +76,23 @@ def read_names(path: str | os.PathLike) -> list[str]:
     if not names:
         raise ValueError(f"{source} lists no names. Put one on each line.")
     return names
+
+
+def _refuse_idle_options(file: File) -> None:
+    layout, is_text = file.layout, file.is_text
+    applies = {
+        "separator": is_text,
+        "worksheet": bool(file.worksheets) and not is_text,
+        "header_line": bool(file.worksheets),
+        "decimal": bool(file.worksheets),
+        "gaps": bool(file.worksheets) or parquet.matches(file),
+    }
+    # A test set, or another assay, shares its options with files of other formats.
+    for name in () if layout.shared or layout.expected else applies:
+        if getattr(layout, name) and not applies[name]:
+            raise ValueError(
+                f"`{name}=` does not apply to the format of {file.path}. Leave it out."
+            )
 
 
 def _readable_sheets(worksheets: list[Rows], layout: Layout) -> Iterator[Sheet]:

@@ -1,7 +1,7 @@
 """A rectangle of cells under a header, each cell known both as text and as a number."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -43,14 +43,16 @@ class Grid:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def parse(cls, header: list[str], body: Rows, layout: Layout) -> Self:
+    def parse(cls, header: list[str], body: Rows, layout: Layout, has_names: bool = True) -> Self:
+        """Convert rows of text. If `has_names`, the first column may hold IDs."""
+
         def place(i: int, j: int) -> str:
             return f"{body.place(i)}, column {header[j] or j + 1!r}"
 
         notation, notes = Notation(layout.decimal or ".", True, tuple(layout.gaps)), []
         if not layout.decimal:
             # The first column is left out, since an ID may look like 1.5.
-            columns = spread(range(len(header) > 1, len(header)), 100)
+            columns = spread(range(has_names and len(header) > 1, len(header)), 100)
             rows = spread(range(len(body)), 3000 // len(columns))
             sample = body.text(rows, columns)
             if at := doubtful_cell(sample, body.separator):
@@ -68,6 +70,15 @@ class Grid:
     def n_rows(self) -> int:
         return len(self.numbers)
 
+    def take(self, rows: NDArray) -> Self:
+        return replace(
+            self,
+            numbers=self.numbers[rows],
+            is_word=self.is_word[rows],
+            text=lambda own, columns: self.text(rows[list(own)].tolist(), columns),
+            place=lambda i, j: self.place(int(rows[i]), j),
+        )
+
     def columns(self, positions: Sequence[int] | NDArray) -> NDArray:
         """Return whole columns as text, one in each row of the result."""
         return self.text(range(self.n_rows), list(positions)).T
@@ -83,6 +94,12 @@ class Grid:
         below, above = (has_reason(empty, gap).any(axis=0) for gap in _CENSORED)
         is_text[is_empty] |= below & above
         return is_text
+
+    @cached_property
+    def is_text_row(self) -> NDArray:
+        """Which rows hold words in most columns of numbers."""
+        numeric = ~self.is_text
+        return 2 * np.count_nonzero(self.is_word & numeric, axis=1) > max(1, numeric.sum())
 
     def check(self, rows: NDArray, columns: NDArray) -> None:
         """Raise a ValueError for the first of these cells that is neither a number nor a gap."""

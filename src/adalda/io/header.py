@@ -3,19 +3,29 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import repeat
+
+import numpy as np
+from numpy.typing import NDArray
 
 from adalda.data.notation import BREAK, is_number
 from adalda.data.vocabulary import IDS
-from adalda.io.rows import Rows
+from adalda.io.rows import BLANK, Rows, is_blank, spread
 from adalda.names import counted, folded
 
 _SEARCHED_ROWS = 200
 _SEARCHED_CELLS = 100_000
-_BLANK = f"{BREAK} \t\xa0"
+# A header may start with "#", and so may QIIME's row of types. cBioPortal has four such rows.
+_FEWEST_COMMENTS = 3
 
 
 def split_header(
-    rows: Rows, line: int | None = None, names: Collection[str] = (), *, pad: bool = False
+    rows: Rows,
+    line: int | None = None,
+    names: Collection[str] = (),
+    *,
+    pad: bool = False,
+    has_numbers: bool = False,
 ) -> tuple[list[str], Rows]:
     """Return the column names, and the rows under them, each of exactly that width.
 
@@ -27,14 +37,16 @@ def split_header(
         Folded names, of which the header is likely to hold one.
     pad : bool
         Whether rows may leave out cells at their end.
+    has_numbers : bool
+        Whether the table holds measurements, so that rows of words at its top are all header.
     """
     if all(map(is_blank, rows.joined)):
         raise ValueError(f"{rows.source} is empty. Check the name, or export it again.")
     if line is None:
-        at = _find_header(rows, names)
+        at = _find_header(rows, names, has_numbers)
     elif line not in rows.lines or is_blank(rows.joined[at := rows.lines.index(line)]):
         raise ValueError(f"{rows.source} has no header on line {line}. Check `header_line=`.")
-    header = rows.joined[at].rstrip(_BLANK).split(BREAK)
+    header = rows.joined[at].rstrip(BLANK).split(BREAK)
     body = _without_remarks(rows, at, len(header))
     filled = [row for row in body.joined[:_SEARCHED_ROWS] if not is_blank(row)]
     if not filled and all(map(is_blank, body.joined)):
@@ -43,7 +55,7 @@ def split_header(
     widths = [_width(row) for row in filled]
     usual = Counter(widths).most_common(1)[0][0] if filled else len(header)
     ends = (
-        row[len(row.rstrip(_BLANK)) :] for row, w in zip(filled, widths, strict=True) if w == usual
+        row[len(row.rstrip(BLANK)) :] for row, w in zip(filled, widths, strict=True) if w == usual
     )
     reach = usual - min((end.count(BREAK) for end in ends), default=0)
     if usual == _width(rows.joined[at]) + 1 and reach == len(header) + 1:
@@ -51,23 +63,63 @@ def split_header(
             header = ["", *header]  # R writes no name above its row names.
     elif usual == _width(rows.joined[at]):
         header += [""] * (reach - len(header))
-    even = [_evened(body, i, len(header), usual, pad) for i in range(len(body))]
-    return [name.strip() for name in header], replace(body, joined=even)
+    may_be_short = np.full(len(body), pad)
+    return [name.strip() for name in header], evened(body, len(header), may_be_short, usual)
 
 
-def is_blank(row: str) -> bool:
-    return not row.lstrip(_BLANK)
+def evened(
+    rows: Rows, width: int, may_be_short: NDArray | None = None, usual: int | None = None
+) -> Rows:
+    """Return the rows at exactly this width, which may be less than their `usual` one.
+
+    A row that has lost or gained a cell is an error.
+    """
+    breaks = np.fromiter(map(str.count, rows.joined, repeat(BREAK)), int, len(rows))
+    usual, joined = usual or width, list(rows.joined)
+    for i in np.flatnonzero((breaks != width - 1) | (usual > width)).tolist():
+        joined[i] = _evened(rows, i, width, usual, may_be_short is not None and may_be_short[i])
+    return replace(rows, joined=joined)
 
 
-def without_blanks(rows: Rows) -> Rows:
-    return rows.take(i for i, row in enumerate(rows.joined) if not is_blank(row))
+def with_upper_rows(
+    header: list[str], body: Rows, above: Rows, line: int | None
+) -> tuple[list[str], Rows, int]:
+    """Move the upper rows of a header of several to the top of the body, and count them.
+
+    `above` ends with the header. A name that it leaves blank may stand in the row over it.
+    """
+    own = len(above) - 1
+    while own > 0 and [name for name in above.cells(own) if name] != [x for x in header if x]:
+        own -= 1
+    top = own
+    while top and _heads_columns(above.cells(top - 1), len(header)):
+        top -= 1
+    if top == own or line:
+        return header, body, 0
+    upper = above.take(range(top, own))
+    upper = evened(upper, len(header), np.ones(len(upper), dtype=bool))
+    over = upper.cells(len(upper) - 1)
+    if not header[0] and not header[1]:
+        header = [name or other for name, other in zip(header, over, strict=True)]
+    rows = replace(body, joined=upper.joined + body.joined, lines=upper.lines + body.lines)
+    return header, rows, len(upper)
+
+
+def _heads_columns(cells: list[str], width: int) -> bool:
+    """Unlike a title or a remark, a row of the header reaches across the table."""
+    filled = [j for j, cell in enumerate(cells[:width]) if cell]
+    if len(cells) < width or any(cells[width:]) or len(filled) < 3 or cells[0].startswith("#"):
+        return False
+    return (
+        2 * len(filled) > width or (filled[-1] >= 2 and filled[0] > 0) or len(filled) < filled[-1]
+    )
 
 
 def _width(row: str) -> int:
     return row.count(BREAK) + 1
 
 
-def _find_header(rows: Rows, names: Collection[str]) -> int:
+def _find_header(rows: Rows, names: Collection[str], has_numbers: bool) -> int:
     """Return the first row that is about as full as the table, unlike a title or a remark."""
     searched: list[list[str]] = []
     fill: list[int] = []
@@ -79,9 +131,13 @@ def _find_header(rows: Rows, names: Collection[str]) -> int:
     wide = [i for i, count in enumerate(fill) if 2 * count > full]
     if not wide:
         return next(i for i, row in enumerate(rows.joined) if not is_blank(row))
+    plain = next((k for k, i in enumerate(wide) if searched[i][0][:1] != "#"), 0)
+    wide = wide[plain:] if plain >= _FEWEST_COMMENTS else wide
     # A comment with a few commas in it can be as wide as a narrow table.
     first = next((i for i in wide if fill[i] >= full or searched[i][0][:1] != "#"), wide[0])
-    for i in wide[:8] if names else ():
+    if has_numbers:
+        first = _row_of_names(searched, [i for i in wide if i >= first])
+    for i in [i for i in wide if i >= first][:8] if names else ():
         cells = searched[i]
         named = [j for j, cell in enumerate(cells) if folded(cell) in names]
         # Where samples are in columns, the label or a feature names a row of the table itself.
@@ -94,28 +150,53 @@ def _find_header(rows: Rows, names: Collection[str]) -> int:
     return first
 
 
+def _row_of_names(searched: list[list[str]], wide: list[int]) -> int:
+    """Of the rows over the numbers, return the first that names columns and not their groups."""
+    counts: dict[int, int] = {}
+    for i in wide:
+        cells = [cell for cell in searched[i] if cell]
+        some = spread(cells[1:], 50)
+        if i > wide[0] and any(searched[i][:2]) and 2 * sum(map(is_number, some)) > len(some):
+            most = max(counts.values())
+            return next(k for k, count in counts.items() if 3 * count > 2 * most)
+        counts[i] = len(set(cells))
+        if 3 * counts[wide[0]] > 2 * len(searched[wide[0]]):
+            break
+    return wide[0]
+
+
 def _without_remarks(rows: Rows, header: int, width: int) -> Rows:
     """Return the rows under the header, less comments, repeats of the header and a footer."""
     joined = rows.joined
 
     def is_remark(row: str) -> bool:
         if row[:1] in ("#", "!"):
-            return _width(row) < width or BREAK not in row.rstrip(_BLANK)
+            return _width(row) < width or BREAK not in row.rstrip(BLANK) or row[:4] == "#q2:"
         return row == joined[header] and not is_number(row.rpartition(BREAK)[2])
 
-    kept = [i for i in range(header + 1, len(rows)) if not is_remark(joined[i])]
-    end = len(kept)
-    while width > 1 and end > 1 and BREAK not in joined[kept[end - 1]].strip(_BLANK):
+    marks = ("#", "!", joined[header])
+    rows = rows.without(
+        [
+            i
+            for i, row in enumerate(joined)
+            if row.startswith(marks) and i > header and is_remark(row)
+        ]
+    )
+    joined, lines, end = rows.joined, rows.lines, len(rows)
+    most = 1 if width > 6 else 0  # Under a wide table, a footer may be a key and its value.
+    while width > 1 and end > header + 2 and joined[end - 1].strip(BLANK).count(BREAK) <= most:
         end -= 1
     # A last row with only an ID is a sample with no values, or the file was cut there. A footer
     # is a sentence, or stands apart.
-    for position in range(end, len(kept)):
-        i = kept[position]
-        apart = rows.lines[i] > rows.lines[i - 1] + 1 and rows.lines[i - 1] == rows.lines[i - 2] + 1
-        sentence = len(joined[i].strip(_BLANK).split()) > 2
-        if sentence or (width > 2 and (apart or is_blank(joined[i - 1])) and " " in joined[i]):
-            return rows.take(kept[:position])
-    return rows.take(kept)
+    for i in range(end, len(rows)):
+        text = joined[i].strip(BLANK)
+        apart = is_blank(joined[i - 1]) or (
+            lines[i] > lines[i - 1] + 1 and lines[i - 1] == lines[i - 2] + 1
+        )
+        sentence = BREAK not in text and len(text.split()) > 2
+        if sentence or (width > 2 and apart and " " in text):
+            return rows.take(range(header + 1, i))
+    return rows.take(range(header + 1, len(rows)))
 
 
 def _evened(rows: Rows, i: int, width: int, usual: int, pad: bool) -> str:

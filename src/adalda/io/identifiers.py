@@ -1,21 +1,33 @@
 """Telling IDs and row counters from measurements, and choosing the column that names samples."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
 from adalda.data.notation import all_numbers
-from adalda.data.vocabulary import COUNTERS, COUNTS_ROWS, DESIGN, IDS, SUBJECTS, SUMMARIES
+from adalda.data.vocabulary import (
+    COUNTERS,
+    COUNTS_ROWS,
+    DESIGN,
+    IDS,
+    PARTNERS,
+    SAMPLE_IDS,
+    SUBJECTS,
+    SUMMARIES,
+)
 from adalda.io.grid import Grid
 
 # Whole numbers fall in rising order by chance too often in fewer rows, or among all the genes.
 _FEWEST_RISING = 8
 _EDGE = 3
 # Columns that describe the samples stand this near to either end of a table of genes.
-_MOST_DESCRIPTIVE = 500
+MOST_DESCRIPTIVE = 500
 # STAR writes its totals above the genes, and HTSeq below.
 _SUMMARY_ROWS = 6
+# IDS, CAGE, NO, X1 and ID_7 may be genes or metabolites.
+_SYMBOL = re.compile(r"(?!(?i:id)$)[A-Za-z]{1,3}|[A-Z]{4}|[A-Za-z]+[ ._-]?\d+")
 
 
 def is_counter(numbers: NDArray) -> bool:
@@ -34,22 +46,61 @@ def is_bookkeeping(grid: Grid) -> NDArray:
     numbers, n, p = grid.numbers, grid.n_rows, len(grid.header)
     found = np.array([not name for name in grid.header])
     for j, name in enumerate(grid.header[:_SUMMARY_ROWS]):
-        found[j] |= (j < _EDGE and name in IDS) or (name.startswith("N_") and name in SUMMARIES)
+        is_id = j < _EDGE and name in IDS and not _SYMBOL.fullmatch(name)
+        found[j] |= is_id or (name.startswith("N_") and name in SUMMARIES)
     found[-_SUMMARY_ROWS:] |= np.array([name in SUMMARIES for name in grid.header[-_SUMMARY_ROWS:]])
     head = numbers[:20]
-    is_whole = ((head == np.round(head)) | np.isnan(head)).all(axis=0)
+    is_whole = ((head == np.round(head)) | np.isnan(head)).all(axis=0) & ~grid.is_text
     measured = np.flatnonzero(~grid.is_text)
+    among_counts = 2 * is_whole.sum() >= len(measured)
     edges = {*measured[:_EDGE].tolist(), *measured[-1:].tolist()}
     spans_rows = (numbers[-1] == numbers[0] + n - 1) & (n >= _FEWEST_RISING)
-    for j in np.flatnonzero(is_whole & ~grid.is_text).tolist():
+    for j in np.flatnonzero(is_whole).tolist():
         name = grid.header[j]
         if j in edges:
-            found[j] |= _counts_samples(name, numbers[:, j], j == 0, is_whole[measured].mean())
+            found[j] |= _counts_samples(name, numbers[:, j], j == 0, among_counts)
         elif spans_rows[j]:
             found[j] |= is_counter(numbers[:, j])
-        if min(j, p - j) < _MOST_DESCRIPTIVE or name[-2:].lower() == "id":
-            found[j] |= name in IDS or name in DESIGN or name in COUNTERS
+        if min(j, p - j) < MOST_DESCRIPTIVE or name[-2:].lower() == "id":
+            is_named = name in IDS or name in DESIGN or name in COUNTERS
+            found[j] |= is_named and (
+                not _SYMBOL.fullmatch(name) or _is_code(numbers[:, j], among_counts)
+            )
     return found
+
+
+def id_rank(name: str, cells: NDArray) -> int:
+    """Say how well a column's name settles that it holds the samples' own IDs, from 0 to 3."""
+    is_numeric = all_numbers(cells) is not None
+    if name in PARTNERS or (
+        is_numeric and (name in COUNTERS or name in COUNTS_ROWS or name in DESIGN)
+    ):
+        return 0
+    if name in SAMPLE_IDS or not name:
+        return 3
+    return 1 if is_numeric and name not in IDS else 2
+
+
+def settled_id_column(
+    columns: Mapping[str, NDArray], blank_names: set[str], source: str
+) -> str | None:
+    """Return `id_column`, unless another holds the same IDs in other rows and is named as well."""
+    if (best := id_column(columns, blank_names)) is None:
+        return None
+    ids = set(columns[best]) - {""}
+    ranks = {
+        name: id_rank("" if name in blank_names else name, cells)
+        for name, cells in columns.items()
+        if name == best
+        or (2 * len(ids & set(cells)) > len(cells) and (cells != columns[best]).any())
+    }
+    first, *others = (name for name, rank in ranks.items() if rank == max(ranks.values()))
+    if others and ranks[first] > 1:
+        raise ValueError(
+            f"In {source}, both {first!r} and {others[0]!r} may hold the sample IDs: the first "
+            f"sample is {columns[first][0]!r} or {columns[others[0]][0]!r}. Name one with `id=`."
+        )
+    return best if others else first
 
 
 def id_column(columns: Mapping[str, NDArray], blank_names: set[str]) -> str | None:
@@ -77,20 +128,31 @@ def id_column(columns: Mapping[str, NDArray], blank_names: set[str]) -> str | No
         return tier, "sample" in name.lower()
 
     ranks = {
-        name: rank(position, name)
-        for position, name in enumerate(list(columns)[:_MOST_DESCRIPTIVE])
+        name: rank(position, name) for position, name in enumerate(list(columns)[:MOST_DESCRIPTIVE])
     }
     best = max(ranks, key=ranks.__getitem__, default=None)
     return best if best is not None and ranks[best][0] else None
 
 
-def _counts_samples(name: str, column: NDArray, is_first: bool, share_whole: float) -> bool:
+def _counts_samples(name: str, column: NDArray, is_first: bool, among_counts: bool) -> bool:
     values = column[~np.isnan(column)]
     if not values.size or len(np.unique(values)) < len(values):
         return False
-    if name in COUNTS_ROWS or (len(values) > 3 and np.ptp(values) == len(values) - 1):
+    if is_first and name in IDS and name.upper() != "IDS":  # Which is a gene.
         return True
-    if len(values) < _FEWEST_RISING:
+    steps, is_named = np.diff(values), name in COUNTS_ROWS
+    if np.ptp(values) == len(values) - 1:
+        return is_named or len(values) > 3
+    if (steps > 0).all() or (steps < 0).all():
+        return is_named or len(values) >= _FEWEST_RISING
+    is_odd = not among_counts and (is_named or len(values) >= _FEWEST_RISING)
+    return (is_first and is_odd) or (is_named and not _SYMBOL.fullmatch(name))
+
+
+def _is_code(column: NDArray, among_counts: bool) -> bool:
+    """Whether whole numbers are unlike the measurements, or too regular to be counts."""
+    levels, sizes = np.unique(column[~np.isnan(column)], return_counts=True)
+    if len(levels) < 2:
         return False
-    steps = np.diff(values)
-    return bool((steps > 0).all() or (steps < 0).all() or (is_first and share_whole < 0.5))
+    is_dense = np.ptp(levels) == len(levels) - 1 and sizes.max() == 1
+    return bool(not among_counts or is_dense or (sizes.min() > 1 and levels[0] > 0))

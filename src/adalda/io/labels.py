@@ -12,11 +12,16 @@ from adalda.data import Study
 from adalda.data.gaps import Gap, has_reason
 from adalda.data.labels import MOST_CLASSES
 from adalda.data.matrix import is_sparse, map_parts, stored_values
-from adalda.data.vocabulary import QUALITY_CONTROLS, SAMPLE_TYPES
+from adalda.data.vocabulary import CONTROL_SAMPLES, QUALITY_CONTROLS, SAMPLE_TYPES
 from adalda.names import counted, folded, listing, locate
 
-_MISSING = {"na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "?", "."}
-_DOUBTFUL = {"none", "unknown", "missing", "undetermined", "not available", "nd", "-", "--"}
+_MISSING = re.compile(
+    r"na|n/a|n\.a\.|#n/a|<na>|nan|null|\?|\.|'--"
+    r"|\[(not .+|unknown|discrepancy|pending|completed)\]"  # TCGA's.
+    r"|missing(:.+)?|not[ _](applicable|available|collected|provided|reported)"  # INSDC's.
+    r"|restricted access"
+)
+_DOUBTFUL = {"none", "unknown", "undetermined", "nd", "-", "--"}
 _IDLE_ENDING = re.compile(r"(?<=\d)[.,]0+$|(?<=\w)\.$")
 # Where a typical sample has this many values that are not zero, one with none has failed.
 _FEWEST_NONZERO = 10
@@ -34,15 +39,15 @@ def assign_classes(
         chosen = [present[k] for k in locate(map(str, classes), present, "class")]
         aside["of other classes"] = ~_among(labels, chosen)
     else:
-        aside["for quality control (`classes=`)"] = _is_quality_control(table, labels)
+        aside["for quality control (`classes=`)"] = _is_quality_control(table, typed, labels)
         real = set(labels[~np.logical_or(*aside.values())])
-        missing = sorted(name for name in real if folded(name) in _MISSING)
+        missing = sorted(name for name in real if _MISSING.fullmatch(folded(name)))
         if missing and len(real) - len(missing) >= 2:
             aside[f"labelled {listing(missing)}, read as missing (`classes=`)"] = _among(
                 labels, missing
             )
             real -= set(missing)
-        if doubtful := sorted(name for name in real if folded(name) in _MISSING | _DOUBTFUL):
+        if doubtful := sorted(x for x in real if x in missing or folded(x) in _DOUBTFUL):
             notes.append(f"Read {listing(doubtful)} as a class, not as missing (`classes=`).")
     aside |= _without_measurements(table)
 
@@ -101,10 +106,13 @@ def _merge_spellings(labels: NDArray) -> tuple[NDArray, list[str]]:
     return np.array([usual[name] for name in labels], dtype=object), notes[:10]
 
 
-def _is_quality_control(table: Study, labels: NDArray) -> NDArray:
-    columns = [labels, *(cells for name, cells in table.columns.items() if name in SAMPLE_TYPES)]
-    found = [_among(cells, [c for c in set(cells) if c in QUALITY_CONTROLS]) for cells in columns]
-    return np.logical_or.reduce(found)
+def _is_quality_control(table: Study, typed: NDArray, labels: NDArray) -> NDArray:
+    found = _among(labels, [name for name in set(labels) if name in QUALITY_CONTROLS])
+    for name, cells in table.columns.items():
+        if name in SAMPLE_TYPES and cells is not typed:
+            kinds = [x for x in set(cells) if x in QUALITY_CONTROLS or x in CONTROL_SAMPLES]
+            found |= _among(cells, kinds)
+    return found
 
 
 def _check_classes(y: NDArray, label: str, source: str, notes: list[str]) -> None:

@@ -29,7 +29,9 @@ class Layout:
     gaps : sequence of str
         Further cells that mean "no value".
     worksheet, layer : str, optional
-        A layer is AnnData's, or "raw", or a MaxQuant quantity such as "iBAQ".
+        A layer is AnnData's, or "raw", a quantity such as "iBAQ", or a long table's values.
+    feature_column : str, optional
+        The column that names the features, in a long table or one with samples in columns.
     keep : sequence of str
         Names that are features, whatever they look like.
     exclude : sequence of str
@@ -42,6 +44,8 @@ class Layout:
         The features that will be used. Faults in the others are then no error.
     n_features : int, optional
         How many features the table is likely to have.
+    only_expected : bool
+        Whether most other features may be left out, which is quicker.
     shared : bool
         Whether these options serve several files, so that what they name need not be in each.
     """
@@ -62,6 +66,8 @@ class Layout:
     columns: Sequence[str] = ()
     expected: Sequence[str] | None = None
     n_features: int | None = None
+    feature_column: str | None = None
+    only_expected: bool = False
     shared: bool = False
 
     def __post_init__(self) -> None:
@@ -78,6 +84,10 @@ class Layout:
         """The names of all columns that are known to describe the samples, folded."""
         return {folded(name) for name in (self.label, self.id, *self.columns) if name}
 
+    @property
+    def layers(self) -> list[str]:
+        return self.layer.split(LAYER_MARK) if self.layer else []
+
     def applicable(self, wanted: Iterable[str], names: Sequence[str], kind: str) -> list[int]:
         """Return the positions of what an option names in this file."""
         present = set(map(folded, names)) if self.shared else set()
@@ -85,8 +95,7 @@ class Layout:
 
     def choose_layer(self, offered: Sequence[str], kind: str = "layer") -> str:
         """Return the layer that was asked for, or else the first."""
-        asked = self.layer.split(LAYER_MARK) if self.layer else []
-        return offered[next(iter(self.applicable(asked, offered, kind)), 0)]
+        return offered[next(iter(self.applicable(self.layers, offered, kind)), 0)]
 
     def excludes(self, names: Iterable[str]) -> list[bool]:
         if not self.exclude:

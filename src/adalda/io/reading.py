@@ -23,10 +23,11 @@ from adalda.io.files import read_data, read_names, read_sheet
 from adalda.io.groups import with_groups
 from adalda.io.labels import assign_classes
 from adalda.io.layout import Layout
+from adalda.io.quantities import QUANTITIES, column_names
 from adalda.io.sheet import Sheet
 from adalda.io.training import Training
 from adalda.model import Model
-from adalda.names import REPEAT_MARK, counted, listing, locate, match
+from adalda.names import REPEAT_MARK, counted, folded, listing, locate, match
 
 
 def read_table(
@@ -82,10 +83,7 @@ def read_table(
     parts = list(tables.values())
     if model is None:
         _check_exclusions(asked.exclude, seen)
-    if known.shared:
-        check_options_used(parts, asked, sheet)
-    elif asked.layer and parts[0].layer is None:
-        raise ValueError(f"{parts[0].source} holds one matrix only. Leave out `layer=`.")
+    check_options_used(parts, replace(asked, keep=asked.keep if known.shared else ()), sheet, seen)
     if annotations is not None:
         names = read_sheet(annotations, Layout(encoding=known.encoding), pad=True)
         tables = annotated_tables(tables, names)
@@ -170,6 +168,9 @@ def _read(
     """
     table, sheet = read_data(path, layout, given)
     seen += [*table.features, *table.samples, *table.columns, *(sheet.columns if sheet else ())]
+    if layout.exclude and table.layer in QUANTITIES:
+        seen += column_names(table.samples)
+    table = _named_by(table, layout.id)
     if sheet is given and not attach:
         sheet = None
     if sheet is not None and sheet.by_position:  # Positions count the excluded samples too.
@@ -180,6 +181,17 @@ def _read(
     if sheet is not None:
         table = sheet.attach(table, drop_unlisted=layout.expected is None)
     return table
+
+
+def _named_by(table: Study, column: str | None) -> Study:
+    """Take the IDs from this column, if the table has it. It may be the sheet's alone."""
+    ids = (
+        cells for name, cells in table.columns.items() if column and folded(name) == folded(column)
+    )
+    if (cells := next(ids, None)) is None:
+        return table
+    samples = tuple(cell or f"row {i + 1}" for i, cell in enumerate(cells))
+    return replace(table, samples=samples, has_ids=True)
 
 
 def _tidied(table: Study) -> Study:

@@ -1,42 +1,55 @@
 """Sorting a grid's columns into IDs, features and all else, which makes it a table."""
 
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from adalda.data import Study
+from adalda.data.notation import as_numbers
+from adalda.data.vocabulary import FEATURE_IDS, IDS
+from adalda.io.annotations import readable_column
 from adalda.io.grid import Grid, used_features
-from adalda.io.identifiers import id_column, is_bookkeeping
+from adalda.io.identifiers import is_bookkeeping, settled_id_column
 from adalda.io.layout import Layout
+from adalda.io.margins import find_margins, without_margins
 from adalda.io.orientation import samples_lie_in_rows, turned
+from adalda.io.rows import spread
 from adalda.io.sheet import Sheet
-from adalda.names import counted, distinct, folded, listing
+from adalda.names import distinct, folded, listing
 
 
 def interpret(grid: Grid, layout: Layout, sheet: Sheet | None) -> Study:
     """Return the table that a grid of unknown layout holds."""
-    readable = None
-    if not samples_lie_in_rows(grid, layout, sheet):
+    _refuse_lack_of_header(grid, layout, sheet)
+    if samples_lie_in_rows(grid, layout, sheet):
+        if layout.feature_column and not layout.shared:
+            raise ValueError(
+                f"{grid.source} has its features in columns. Leave out `feature_column=`."
+            )
+        grid, margins = without_margins(grid, find_margins(grid, layout))
+        readable, layer = readable_column(margins), None
+    else:
         features = [name for name in layout.keep if name not in grid.header]
-        grid, readable = turned(grid, layout, sheet)
+        grid, readable, layer = turned(grid, layout, sheet)
         layout = replace(layout, keep=features)
     if not grid.n_rows:
         raise _no_measurements(grid)
     is_feature = _is_feature(grid, layout, sheet)
     if not is_feature.any():
         raise _no_measurements(grid)
+    _refuse_losing_most(grid, is_feature)
 
-    has_cells = grid.is_word.any(axis=0) | ~np.isnan(grid.numbers).all(axis=0)
-    others = [int(j) for j in np.flatnonzero(~is_feature) if grid.header[j] or has_cells[j]]
+    def has_cells(j: np.intp) -> bool:
+        return bool(grid.is_word[:, j].any()) or not np.isnan(grid.numbers[:, j]).all()
+
+    others = [int(j) for j in np.flatnonzero(~is_feature) if grid.header[j] or has_cells(j)]
     names = distinct(grid.header[j] or f"column {j + 1}" for j in others)
     columns = dict(zip(names, grid.columns(others), strict=True))
     unnamed = {name for name, j in zip(names, others, strict=True) if not grid.header[j]}
     if sheet is not None and sheet.id and folded(sheet.id) not in map(folded, names):
         layout = replace(layout, id=None)  # It names the sheet's column alone.
-    key, samples = _sample_ids(columns, unnamed, layout, grid.n_rows)
-    _refuse_long_format(grid, columns, samples, int(is_feature.sum()))
+    key, samples = _sample_ids(columns, unnamed, layout, grid)
 
     features = [grid.header[j] for j in np.flatnonzero(is_feature)]
     checked = is_feature.copy()
@@ -56,24 +69,11 @@ def interpret(grid: Grid, layout: Layout, sheet: Sheet | None) -> Study:
         feature_names=distinct(features),
         columns=columns,
         descriptions=None if readable is None else tuple(readable[is_feature]),
+        layer=layer,
         has_ids=key is not None,
         source=grid.source,
         notes=tuple(notes),
     )
-
-
-def features_in_rows(
-    grid: Grid, layout: Layout, features: NDArray, first_sample: int, **known: object
-) -> Study:
-    """Return the table of a format whose layout is fixed. `known` are further fields."""
-    samples = grid.header[first_sample:]
-    if not samples:
-        raise _no_measurements(grid)
-    checked = ~np.array([True] * first_sample + layout.excludes(samples))
-    grid.check(used_features(features.tolist(), layout), checked)
-    values = np.ascontiguousarray(grid.numbers[:, first_sample:].T)
-    table = Study(values, tuple(samples), distinct(features), source=grid.source, notes=grid.notes)
-    return replace(table, **known)  # type: ignore[arg-type]
 
 
 def _is_feature(grid: Grid, layout: Layout, sheet: Sheet | None) -> NDArray:
@@ -91,32 +91,54 @@ def _is_feature(grid: Grid, layout: Layout, sheet: Sheet | None) -> NDArray:
 
 
 def _sample_ids(
-    columns: dict[str, NDArray], unnamed: set[str], layout: Layout, n: int
+    columns: dict[str, NDArray], unnamed: set[str], layout: Layout, grid: Grid
 ) -> tuple[str | None, tuple[str, ...]]:
     key: str | None
     if named := layout.applicable([layout.id] if layout.id else [], list(columns), "column"):
         key = list(columns)[named[0]]
     else:
         label = folded(layout.label or "")
-        key = id_column({k: v for k, v in columns.items() if folded(k) != label}, unnamed)
+        key = settled_id_column(
+            {k: v for k, v in columns.items() if folded(k) != label}, unnamed, grid.source
+        )
     if key is None:
-        return None, tuple(str(i + 1) for i in range(n))
+        return None, tuple(str(i + 1) for i in range(grid.n_rows))
     return key, tuple(cell or f"row {i + 1}" for i, cell in enumerate(columns[key]))
 
 
-def _refuse_long_format(
-    grid: Grid, columns: dict[str, NDArray], samples: tuple[str, ...], n_features: int
-) -> None:
-    """A table with a row for each sample and feature would pass for many samples of one."""
-    repeats = min(Counter(samples).values())
-    if repeats < 5 or n_features > 6:
+def _refuse_losing_most(grid: Grid, is_feature: NDArray) -> None:
+    """A column with no name, or with more words than numbers, is set aside. Most cannot be."""
+    is_lost = ~is_feature & (grid.is_text | [not name for name in grid.header])
+    is_lost[:2] = False
+    lost = np.count_nonzero(~np.isnan(grid.numbers[:, is_lost]))
+    if lost > grid.n_rows and lost > np.count_nonzero(~np.isnan(grid.numbers)[:, is_feature]):
+        j = int(np.flatnonzero(is_lost & ~np.isnan(grid.numbers).all(axis=0))[0])
+        i = int(grid.is_word[:, j].argmax())
+        raise ValueError(
+            f"Most numbers in {grid.source} would go unread: they have no name, or stand among "
+            f"words, as at {grid.place(i, j)} ({grid.text([i], [j])[0, 0][:60]!r}). Check "
+            "`header_line=`, or list a word that means 'no value' in `gaps=`."
+        )
+
+
+def _refuse_lack_of_header(grid: Grid, layout: Layout, sheet: Sheet | None) -> None:
+    """Numbers can name features, as masses do, but are then unlike the values under them."""
+    columns = list(spread(np.flatnonzero(~grid.is_text).tolist(), 50))
+    names = as_numbers(grid.header[j] for j in columns)[0]
+    if layout.header_line or grid.n_rows < 3 or len(columns) < 2 or np.isnan(names).any():
         return
-    for name, cells in columns.items():
-        if len(set(cells)) == repeats and len(set(zip(samples, cells, strict=True))) == len(cells):
-            raise ValueError(
-                f"{grid.source} has a row for each sample and each {name!r}. Pivot it, so that "
-                f"each of the {counted(len(set(samples)), 'sample')} has one row."
-            )
+    corner, values = grid.header[0], grid.numbers[:, columns]
+    is_inside = (np.fmin.reduce(values) <= names) & (names <= np.fmax.reduce(values))
+    is_sorted = len(names) > 3 and len(set(np.sign(np.diff(names)))) == 1
+    is_title = (
+        not corner or corner in IDS or corner in FEATURE_IDS or folded(corner) in layout.descriptive
+    )
+    is_listed = sheet is not None and sheet.lists(grid.header[1:]).mean() > 0.5
+    if is_inside.mean() > 0.5 and not (is_sorted or is_title or is_listed):
+        raise ValueError(
+            f"{grid.source} seems to have no header: it starts with {listing(grid.header, 4)}. "
+            "Add a line of names, or give `header_line=` if these are the names."
+        )
 
 
 def _as_slice(mask: NDArray) -> slice | NDArray:

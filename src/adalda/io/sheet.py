@@ -1,6 +1,5 @@
 """A sample sheet, and matching it to a table's samples."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,20 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adalda.data import Study
-from adalda.data.vocabulary import COUNTERS, COUNTS_ROWS, DESIGN, IDS
-from adalda.io.header import split_header, without_blanks
-from adalda.io.identifiers import id_column, is_numbering
-from adalda.io.rows import Rows
-from adalda.names import counted, distinct, folded, listing, match, unique_keys
-
-_QUANTITY = r"((max)?lfq[ ._])?intensity|(pg\.)?quantity|peak (area|height)|counts?|tpm|[fr]pkm"
-_FILE_TYPE = r"[bs]am|cram|fastq|fq|cel|idat|rcc|raw|mzx?ml|d|wiff|dia|txt|tsv|gz|sorted"
-_SPACING = re.compile(r"[-_. ]+(?=\w)")
-_WRAPPING = re.compile(
-    rf"^.*[/\\](?=.*\.\w)|^\[\d+\] |^({_QUANTITY})[ ._:]+|^0+(?=\d+$)|(?<=\d)\.0$"
-    rf"|([._]?Aligned\.(sortedByCoord\.)?out)?(\.({_FILE_TYPE}))*([ ._]({_QUANTITY}))?$",
-    re.IGNORECASE,
-)
+from adalda.data.notation import all_numbers
+from adalda.data.vocabulary import COUNTERS, COUNTS_ROWS, DESIGN, IDS, PARTNERS
+from adalda.io.header import split_header
+from adalda.io.identifiers import id_column, id_rank, is_counter, is_numbering
+from adalda.io.keys import Join, choose_join, count_matched, match_ids
+from adalda.io.rows import Rows, without_blanks
+from adalda.io.sections import main_section
+from adalda.names import counted, distinct, folded, listing
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +31,7 @@ class Sheet:
 
     @classmethod
     def from_rows(cls, rows: Rows, names: set[str], *, pad: bool = False) -> Self:
-        header, body = split_header(rows, names=names, pad=pad)
+        header, body = split_header(main_section(rows), names=names, pad=pad)
         body = without_blanks(body)
         cells = np.insert(body.text(range(len(body)), range(len(header))), 0, header, axis=0)
         across, down = (not names.isdisjoint(map(folded, side)) for side in (header, cells[:, 0]))
@@ -82,8 +75,15 @@ class Sheet:
             return float(len(names) == len(self))
         if not names or len(names) > 1000 + 100 * len(self):  # Far too many to be its samples.
             return 0.0
-        found = max((_count(self._rows(names, key)) for key in self.keys), default=0)
+        found = max((count_matched(self._rows(names, key)) for key in self.keys), default=0)
         return found**2 / len(names)
+
+    def lists(self, names: Sequence[str]) -> NDArray:
+        """Return which of these IDs the sheet has, in any column of IDs."""
+        keys = [] if self.by_position else self.keys
+        return np.any(
+            [np.zeros(len(names)), *(self._rows(names, key) >= 0 for key in keys)], axis=0
+        )
 
     def attach(self, table: Study, drop_unlisted: bool) -> Study:
         """Return the table with the sheet's columns."""
@@ -91,6 +91,9 @@ class Sheet:
         added = {name: np.where(rows >= 0, cells[rows], "") for name, cells in self.columns.items()}
         replaced = set(map(folded, added))
         own = {name: cells for name, cells in table.columns.items() if folded(name) not in replaced}
+        for name, cells in table.columns.items():
+            if name in added and ((cells != added[name]) & (rows >= 0)).any() and name not in IDS:
+                note.append(f"The table has another {name!r} than the sheet, whose own is used.")
         table = replace(table, columns=own | added).noting(*self.notes, *note)
         if self.by_position and len(added) == 1:
             table = replace(table, label=next(iter(added)))
@@ -111,20 +114,8 @@ class Sheet:
         return np.arange(len(self)), [f"{self.source} is matched by position."]
 
     def _by_id(self, table: Study) -> tuple[NDArray, list[str]]:
-        # A table may have other IDs beside those that name its samples, as GEO's titles.
-        ours = [table.samples] if table.has_ids else []
-        ours += [
-            tuple(cells)
-            for name, cells in table.columns.items()
-            if len(set(cells)) == len(cells) and not _is_numbering(name, cells)
-        ]
-        pairs = [(self._rows(ids, key), key) for ids in dict.fromkeys(ours) for key in self.keys]
-        rows, key = max(
-            pairs, key=lambda pair: _count(pair[0]), default=(np.full(len(table.samples), -1), None)
-        )
-        if key is None or 2 * _count(rows) <= min(len(set(table.samples)), len(self)):
-            raise ValueError(self._mismatch(table, rows, key))
-
+        join = self._join(table)
+        rows, key = join.rows, join.key
         ids = self.columns[key]
         first = {name: i for i, name in reversed(list(enumerate(ids)))}
         used = set(ids[rows[rows >= 0]])
@@ -134,9 +125,69 @@ class Sheet:
                     f"{self.source} lists {name!r} twice, with different entries. Keep one row."
                 )
         notes = [f"{self.source} is matched by {repr(key) if key else 'its first column'}."]
+        names = dict(
+            zip(table.columns[join.ours] if join.ours else table.samples, rows, strict=True)
+        )
+        if loose := [
+            f"{name} is {ids[i]}" for name, i in names.items() if i >= 0 and name != ids[i]
+        ]:
+            notes.append(f"IDs that are written otherwise: {listing(loose, 2)}.")
         if unused := [name for name in ids if name and name not in used]:
             notes.append(f"Only in {self.source}: {listing(unused)}.")
         return rows, notes
+
+    def _join(self, table: Study) -> Join:
+        # A table may have other IDs beside those that name its samples, as GEO's titles.
+        ours = {
+            name: cells
+            for name, cells in table.columns.items()
+            if name and len(set(cells)) == len(cells) and not _is_numbering(name, cells)
+        }
+        own = np.array(table.samples, dtype=object)
+        titles = [name for name, cells in table.columns.items() if np.array_equal(cells, own)]
+        ours = {name: cells for name, cells in ours.items() if name not in titles}
+        if table.has_ids:
+            ours = {"": own} | ({} if self.id and folded(self.id) in map(folded, titles) else ours)
+
+        def rank(name: str, key: str) -> int:
+            is_same = folded(key) in map(folded, [name] if name else titles) and key not in COUNTERS
+            suits = id_rank(key, self.columns[key]) + (id_rank(name, ours[name]) if name else 4)
+            return suits + 2 * (is_same and key not in PARTNERS)
+
+        joins = [
+            Join(name, key, self._rows(ids.tolist(), key), rank(name, key))
+            for name, ids in ours.items()
+            for key in self.keys
+        ]
+        most = max(joins, key=lambda join: join.count, default=None)
+        if most is None or 2 * most.count <= min(len(set(table.samples)), len(self)):
+            raise ValueError(self._mismatch(table, most))
+        best, rival = choose_join(joins)
+        if rival is not None:
+            raise ValueError(self._two_ways(table, best, rival))
+        # Any numbering matches any other, and a partner's ID matches too.
+        proper = max(joins, key=lambda join: join.rank)
+        is_weak = id_rank(best.key, self.columns[best.key]) <= 1 and best.rank < proper.rank
+        is_chance = best.key in PARTNERS or _is_permutation(self.columns[best.key])
+        if is_weak and is_chance and proper.key in IDS and proper.count < best.count / 2:
+            raise ValueError(f"{self._mismatch(table, proper)} Only {best.key!r} matches.")
+        return best
+
+    def _two_ways(self, table: Study, *joins: Join) -> str:
+        i = int((joins[0].rows != joins[1].rows).argmax())
+        ways = (
+            f"{f'{x.ours!r} against ' if x.ours else ''}{x.key!r} gives {table.samples[i]!r} "
+            + (
+                f"the entry {listing((c[x.rows[i]] for c in self.columns.values()), 4)}"
+                if x.rows[i] >= 0
+                else "no entry"
+            )
+            for x in joins
+        )
+        return (
+            f"{self.source} matches {table.source} in two ways: {', and '.join(ways)}. "
+            "Name the column of sample IDs with `id=`."
+        )
 
     def _rows(self, names: Sequence[str], key: str) -> NDArray:
         """Return the sheet's row for each name, or -1."""
@@ -146,52 +197,30 @@ class Sheet:
         by_name = {name: row_of[ids[at]] for name, at in zip(wanted, found, strict=True) if at >= 0}
         return np.array([by_name.get(name, -1) for name in names], dtype=int)
 
-    def _mismatch(self, table: Study, rows: NDArray, key: str | None) -> str:
+    def _mismatch(self, table: Study, join: Join | None) -> str:
         if not table.has_ids:
             return (
                 f"{table.source} has no sample IDs to match {self.source} by. Name them with `id=`."
             )
-        ids = self.columns[next(iter(self.columns)) if key is None else key]
+        rows = join.rows if join else np.full(len(table), -1)
+        ids = self.columns[join.key if join else next(iter(self.columns))]
         unused = np.delete(ids, rows[rows >= 0])
         lost = [name for name, row in zip(table.samples, rows, strict=True) if row < 0]
         advice = "Correct them, or give `id=` or `samples_in=`."
         if not set(table.samples).isdisjoint(self.columns):
             advice = "Are the files swapped? The measurements come first, then `samples=`."
         return (
-            f"The sample IDs do not match: {_count(rows)} in common. {table.source} has "
+            f"The sample IDs do not match: {count_matched(rows)} in common. {table.source} has "
             f"{listing(lost, 4)}, and {self.source} has {listing(unused, 4)}. "
             f"{advice}"
         )
 
 
-def match_ids(wanted: Sequence[str], ids: Sequence[str]) -> list[int]:
-    """Return the position of each wanted sample ID, or -1."""
-    found = match(wanted, ids)
-    if -1 not in found:
-        return found
-    # Of several quantities for each sample, LFQ comes first.
-    lfq = [name if "lfq" in name.lower() else "" for name in wanted]
-    return max(found, _match_bare(lfq, ids), _match_bare(wanted, ids), key=_count)
-
-
-def _count(rows: NDArray | list[int]) -> int:
-    return len(set(rows) - {-1})
+def _is_permutation(cells: NDArray) -> bool:
+    numbers = all_numbers(cells)
+    return numbers is not None and is_counter(np.sort(numbers))
 
 
 def _is_numbering(name: str, cells: NDArray) -> bool:
     """Whether a column is numbers that could match any other numbering by accident."""
     return is_numbering(cells, name in COUNTERS or name in COUNTS_ROWS or name in DESIGN)
-
-
-def _match_bare(names: Sequence[str], ids: Sequence[str]) -> list[int]:
-    """Match without what software has wrapped round an ID, as in ``/data/S1.bam`` or ``007``."""
-    ours, theirs = (
-        unique_keys(
-            (_SPACING.sub(" ", folded(_WRAPPING.sub("", name))), i)
-            for i, name in enumerate(side)
-            if name
-        )
-        for side in (names, ids)
-    )
-    found = {ours[key]: theirs[key] for key in ours.keys() & theirs.keys()}
-    return [found.get(i, -1) for i in range(len(names))]

@@ -1,13 +1,8 @@
 """A file's bytes and text: decompression, decoding, and the limits on size."""
 
-import bz2
-import gzip
 import io
-import lzma
 import os
 import zipfile
-import zlib
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,46 +14,39 @@ _ANY_EXPANSION_BYTES = 256 << 20
 _CHUNK_BYTES = 16 << 20
 
 ZIP = b"PK\x03\x04"
-_OPENERS: dict[bytes, Callable[..., Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
 
 
 def read_bytes(path: str | os.PathLike) -> bytes:
-    """Return a file's content, out of any gzip, bzip2, xz or zip wrapping."""
+    """Return a file's content, out of any gzip, bzip2, xz, Zstandard or zip wrapping."""
     check_size(path, Path(path).stat().st_size)
     with Path(path).open("rb") as file:
         data = file.read() if Path(path).is_file() else _read_limited(file, path)
+    if data.isascii():  # Importing the libraries takes longer than reading most such files.
+        return data
+    from xopen import xopen
+
     try:
         if data.startswith(ZIP):
             return _unzip(data, path)
-        for magic, opener in _OPENERS.items():
-            if data.startswith(magic):
-                return _read_limited(opener(packed := io.BytesIO(data)), path, packed)
-    except (EOFError, OSError, RuntimeError, lzma.LZMAError, zlib.error, zipfile.BadZipFile) as e:
-        raise damaged(path, e) from e
-    return data
+        packed = io.BytesIO(data)
+        return _read_limited(xopen(packed, "rb", threads=0), path, packed)
+    except (ValueError, MemoryError):
+        raise
+    except Exception as error:  # Each codec has errors of its own.
+        raise damaged(path, error) from error
 
 
 def decode(data: bytes, source: str, encoding: str | None = None) -> str:
-    from charset_normalizer import from_bytes
-
     try:
-        if encoding:
-            text = data.decode(encoding)
-        else:
-            usual = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
-            text = str(from_bytes(data, cp_isolation=usual, threshold=1.0).best() or "\0")
+        text = data.decode(encoding or "ascii") if encoding or data.isascii() else _guess(data)
     except (LookupError, UnicodeError) as error:
         raise ValueError(f"Cannot read {source} as {encoding}: {error}.") from error
-    if data and "\0" in text:
+    if text is None or "\0" in text:
         raise ValueError(
             f"{source} is neither text in a usual encoding nor a known format. Name its "
-            "`encoding=`, or export it as CSV."
+            "`encoding=`, such as utf-16-le, or export it as CSV."
         )
-    return text.removeprefix("\ufeff") if data else ""
+    return text.removeprefix("\ufeff")
 
 
 def check_size(source: object, size: int, packed: int = MAX_BYTES) -> None:
@@ -85,6 +73,14 @@ def check_values(source: object, count: int) -> None:
 def damaged(source: object, error: BaseException) -> ValueError:
     cause = str(error).partition("\n")[0][:150].rstrip(".")
     return ValueError(f"{source} is damaged or cut short ({cause}). Copy or export it again.")
+
+
+def _guess(data: bytes) -> str | None:
+    from bs4 import UnicodeDammit
+
+    found = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
+    is_usual = str(found.original_encoding).startswith(("utf-", "cp1252"))
+    return found.unicode_markup if is_usual and not found.contains_replacement_characters else None
 
 
 def _unzip(data: bytes, path: object) -> bytes:

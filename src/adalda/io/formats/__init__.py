@@ -2,7 +2,23 @@
 
 from types import ModuleType
 
-from adalda.io.formats import anndata, gct, geo, maxquant, npy, parquet, plain, zarr
+from adalda.io.formats import (
+    adat,
+    anndata,
+    biocrates,
+    fragpipe,
+    gct,
+    geo,
+    maxquant,
+    mwtab,
+    npy,
+    olink,
+    parquet,
+    perseus,
+    plain,
+    plink,
+    zarr,
+)
 
 FORMATS: dict[str, ModuleType] = {
     "zarr": zarr,
@@ -11,7 +27,14 @@ FORMATS: dict[str, ModuleType] = {
     "parquet": parquet,
     "gct": gct,
     "geo": geo,
+    "adat": adat,
+    "mwtab": mwtab,
+    "plink": plink,
+    "perseus": perseus,
     "maxquant": maxquant,
+    "fragpipe": fragpipe,
+    "olink": olink,
+    "biocrates": biocrates,
     "text": plain,
     "excel": plain,
 }

@@ -8,13 +8,15 @@ import numpy as np
 from adalda.data import Study
 from adalda.data.matrix import is_sparse
 from adalda.extras import require
-from adalda.io.annotations import readable_column
+from adalda.io.annotations import naming_column, readable_column
 from adalda.io.file import HDF5, File
 from adalda.io.formats.parquet import frame_text
 from adalda.io.layout import Layout
 from adalda.io.sheet import Sheet
 from adalda.io.source import check_values, damaged
 from adalda.names import distinct, listing
+
+_RAW = "raw/X"
 
 
 def matches(file: File) -> bool:
@@ -40,40 +42,71 @@ def read(file: File, sheet: Sheet | None) -> Study:
             old = anndata.read_h5ad(path)
     except (OSError, KeyError) as error:
         raise damaged(path, error) from error
-    layers = {"X": old.X, **old.layers, **({} if old.raw is None else {"raw": old.raw.X})}
-    layer = _choose_layer([name for name, X in layers.items() if X is not None], layout)
-    var = old.raw.var if layer == "raw" else old.var
-    return _annotated_table(layers[layer], old.obs, var, layer, list(layers), path)
+    matrices = {"X": old.X, **{f"layers/{name}": X for name, X in old.layers.items() if name}}
+    matrices |= {} if old.raw is None else {_RAW: old.raw.X}
+    offered = _by_name([key for key, X in matrices.items() if X is not None])
+    layer = _choose_layer(offered, layout, path)
+    var = old.raw.var if offered[layer] == _RAW else old.var
+    return _annotated_table(
+        matrices[offered[layer]], old.obs, var, layer, list(offered), path, layout
+    )
 
 
 def from_store(store: Any, path: object, layout: Layout, read_matrix: Any) -> Study:
     from anndata.io import read_elem
 
-    layers = {name: f"layers/{name}" for name in store.get("layers", ())}
-    layers = {
-        name: key for name, key in {"X": "X", **layers, "raw": "raw/X"}.items() if key in store
+    keys = ["X", *(f"layers/{name}" for name in store.get("layers", ())), _RAW]
+    offered = _by_name(
+        [k for k in keys if k in store and store[k].attrs.get("encoding-type") != "null"]
+    )
+    layer = _choose_layer(offered, layout, path)
+    obs, var = (
+        read_elem(store[key]) for key in ("obs", "raw/var" if offered[layer] == _RAW else "var")
+    )
+    X = read_matrix(store[offered[layer]])
+    return _annotated_table(X, obs, var, layer, list(offered), path, layout)
+
+
+def _by_name(keys: list[str]) -> dict[str, str]:
+    """Name each matrix as its users do, or by its place where two would share a name."""
+    names = ["raw" if key == _RAW else key.removeprefix("layers/") for key in keys]
+    return {
+        key if names.count(name) > 1 else name: key for name, key in zip(names, keys, strict=True)
     }
-    layer = _choose_layer(list(layers), layout)
-    obs, var = read_elem(store["obs"]), read_elem(store["raw/var" if layer == "raw" else "var"])
-    return _annotated_table(read_matrix(store[layers[layer]]), obs, var, layer, list(layers), path)
 
 
-def _choose_layer(offered: list[str], layout: Layout) -> str:
-    return layout.choose_layer(offered)
+def _choose_layer(offered: dict[str, str], layout: Layout, path: object) -> str:
+    if not offered:
+        raise ValueError(f"{path} holds no matrix of measurements. Export it again, with X.")
+    if layout.layer == "raw" and _RAW in offered:
+        raise ValueError(
+            f"{path} has a layer 'raw' and .raw. Give `layer='layers/raw'` or `layer='{_RAW}'`."
+        )
+    layer = layout.choose_layer(list(offered))
+    if (
+        layer != "X"
+        and len(offered) > 1
+        and not layout.applicable(layout.layers, list(offered), "layer")
+    ):
+        raise ValueError(f"{path} has no X. Choose among {listing(offered)} with `layer=`.")
+    return layer
 
 
 def _annotated_table(
-    X: Any, obs: Any, var: Any, layer: str, offered: list[str], path: object
+    X: Any, obs: Any, var: Any, layer: str, offered: list[str], path: object, layout: Layout
 ) -> Study:
     def columns(frame: Any) -> dict[str, np.ndarray]:
         return dict(zip(distinct(frame.columns), frame_text(frame).T, strict=True))
 
-    readable = readable_column(columns(var.select_dtypes(exclude=["number", "bool"])))
+    index = np.array(distinct(var.index), dtype=object)
+    facts = {"": index} | columns(var.select_dtypes(exclude=["number", "bool"]))
+    names = facts.pop(naming_column(facts, layout.expected) or "")
+    readable = readable_column(facts)
     others = [name for name in offered if name != layer]
     return Study(
         X=X.tocsr() if is_sparse(X) else X,
         samples=tuple(map(str, obs.index)),
-        feature_names=distinct(var.index),
+        feature_names=distinct(names),
         columns=columns(obs),
         descriptions=None if readable is None else tuple(readable),
         layer=layer,

@@ -5,15 +5,15 @@ import re
 import numpy as np
 
 from adalda.data import Study
-from adalda.io.annotations import readable_column
 from adalda.io.file import File
-from adalda.io.grid import Grid
-from adalda.io.header import split_header, without_blanks
-from adalda.io.roles import features_in_rows
+from adalda.io.fixed import features_in_rows, with_columns
+from adalda.io.header import split_header
+from adalda.io.rows import without_blanks
 from adalda.io.sheet import Sheet
-from adalda.names import listing
+from adalda.names import distinct, listing
 
 _START = re.compile(r'\s*"?#1[.,][23]\b')
+_NULL = "-666"
 CLS_START = re.compile(r"\s*(\d+[ \t]+\d+[ \t]+1\s*[\r\n]\s*#|#numeric)")
 
 
@@ -38,17 +38,12 @@ def read(file: File, sheet: Sheet | None) -> Study:
             "that line needs correcting."
         )
     about_samples = body.text(range(n_columns), range(len(header)))
-    grid = Grid.parse(header, body.take(range(n_columns, len(body))), layout)
-    names, *facts = grid.columns(range(1 + n_facts))
-    readable = readable_column(dict(zip(header[1:], facts, strict=False)), guess=n_facts == 1)
-    return features_in_rows(
-        grid,
-        layout,
-        names,
-        first_sample=1 + n_facts,
-        columns={row[0]: row[1 + n_facts :] for row in about_samples},
-        descriptions=None if readable is None else tuple(readable),
-    )
+    about_samples[about_samples == _NULL] = ""
+    body = body.take(range(n_columns, len(body)))
+    cells = body.text(range(len(body)), range(1 + n_facts)).T
+    facts = dict(zip(distinct(header[: 1 + n_facts]), cells, strict=True))
+    table = features_in_rows(header, body, layout, range(1 + n_facts, len(header)), facts)
+    return with_columns(table, {row[0]: row[1 + n_facts :] for row in about_samples})
 
 
 def read_cls(text: str, source: str) -> Sheet:

@@ -1,5 +1,6 @@
 """GEO series matrix files."""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -7,45 +8,43 @@ from numpy.typing import NDArray
 
 from adalda.data import Study
 from adalda.io.file import File
-from adalda.io.grid import Grid
-from adalda.io.header import split_header, without_blanks
-from adalda.io.roles import features_in_rows
-from adalda.io.rows import GEO_START, Rows
+from adalda.io.fixed import features_in_rows, with_columns
+from adalda.io.header import split_header
+from adalda.io.rows import Rows
+from adalda.io.sections import between
 from adalda.io.sheet import Sheet
 from adalda.names import REPEAT_MARK
 
+_START = re.compile(r'\s*"?!(Series|Sample)_', re.IGNORECASE)
+
 
 def matches(file: File) -> bool:
-    return bool(GEO_START.match(file.first_row))
+    return bool(_START.match(file.first_row))
 
 
 def read(file: File, sheet: Sheet | None) -> Study:
     rows, layout = file.rows, file.layout
-    marks = {row[:26].lower(): i for i, row in enumerate(rows.joined) if row[:1] == "!"}
-    begin, end = (
-        next((i for mark, i in marks.items() if mark.startswith(f"!series_matrix_table_{word}")), 0)
-        for word in ("begin", "end")
-    )
-    if not 0 < begin < end:
-        raise ValueError(
-            f"{rows.source} lacks the line !series_matrix_table_{'end' if begin else 'begin'}, "
-            "so it is cut short. Download it again."
-        )
-    table_rows = without_blanks(rows.take(range(begin + 1, end)))
+    table_rows = between(rows, "!series_matrix_table_begin", "!series_matrix_table_end")
     if len(table_rows) < 2:
         raise ValueError(
             f"{rows.source} describes the samples but holds no values, as is usual for "
             "sequencing. Read the series' supplementary table, with this file as `samples=`."
         )
     header, body = split_header(table_rows, table_rows.lines[0])
-    grid = Grid.parse(header, body, layout)
-    columns = geo_columns(rows)
+    columns = _columns(rows)
     if len(next(iter(columns.values()))) != len(header) - 1:
         raise ValueError(f"{rows.source}: the !Sample lines and the table differ in their samples.")
-    return features_in_rows(grid, layout, grid.columns([0])[0], first_sample=1, columns=columns)
+    names = {header[0]: body.text(range(len(body)), [0])[:, 0]}
+    return with_columns(
+        features_in_rows(header, body, layout, range(1, len(header)), names), columns
+    )
 
 
-def geo_columns(rows: Rows) -> dict[str, NDArray]:
+def read_sheet(file: File) -> Sheet:
+    return Sheet(_columns(file.rows), str(file.path))
+
+
+def _columns(rows: Rows) -> dict[str, NDArray]:
     """Return the !Sample lines, with each `key: value` characteristic as a column of its own."""
     lines = [rows.cells(i) for i, row in enumerate(rows.joined) if row[:8].lower() == "!sample_"]
     n = max((j for line in lines for j, cell in enumerate(line) if cell), default=0)
@@ -53,6 +52,7 @@ def geo_columns(rows: Rows) -> dict[str, NDArray]:
         raise ValueError(f"{rows.source} has no !Sample lines. Download it again.")
     columns: dict[str, NDArray] = {}
     uses: Counter[tuple[str, int]] = Counter()
+    channels: dict[str, str] = {}
     for tag, *cells in lines:
         # A sample that lacks one characteristic has its later ones a line higher.
         for i, cell in enumerate(cells[:n]):
@@ -61,7 +61,10 @@ def geo_columns(rows: Rows) -> dict[str, NDArray]:
                 key, value = tag[1:], cell
             if not cell:
                 continue
-            uses[key := key.strip(), i] += 1
+            key, channel = key.strip(), tag[-3:].lower()
+            if channels.setdefault(key, channel) != channel:  # A two-colour array's second sample.
+                key = f"{key}:{channel}"
+            uses[key, i] += 1
             name = key if uses[key, i] == 1 else f"{key}{REPEAT_MARK}{uses[key, i]}"
             if name not in columns:
                 columns[name] = np.full(n, "", dtype=object)

@@ -1,7 +1,8 @@
 """Parquet files, and the frames that they and AnnData hold."""
 
-import os
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +12,17 @@ from adalda.data.notation import Notation
 from adalda.extras import require
 from adalda.io.file import PARQUET, File
 from adalda.io.grid import Grid
+from adalda.io.layout import Layout
+from adalda.io.long import pivoted
+from adalda.io.records import Factor
 from adalda.io.roles import interpret
 from adalda.io.sheet import Sheet
 from adalda.io.source import check_values, damaged
 from adalda.io.workbook import as_text
+from adalda.names import distinct
+
+# Larger whole numbers have no float of their own, and are IDs.
+_LARGEST_EXACT = 2**53
 
 
 def matches(file: File) -> bool:
@@ -22,46 +30,94 @@ def matches(file: File) -> bool:
 
 
 def read(file: File, sheet: Sheet | None) -> Study:
-    return interpret(read_grid(file.path, tuple(file.layout.gaps)), file.layout, sheet)
+    records, layout = _Frame.read(file), file.layout
+    if table := pivoted(records, layout, sheet):
+        return table
+    return interpret(records.grid(range(len(records.header)), layout), layout, sheet)
 
 
-def read_grid(path: str | os.PathLike, gaps: tuple[str, ...] = ()) -> Grid:
-    parquet = require("pyarrow.parquet", "parquet", "Reading Parquet")
-    import pandas as pd
-    from pyarrow import ArrowException
+def read_sheet(file: File) -> Sheet:
+    records = _Frame.read(file)
+    columns = zip(distinct(records.header), frame_text(records.frame).T, strict=True)
+    return Sheet.of(dict(columns), records.source)
 
-    try:
-        file = parquet.ParquetFile(path)
-        check_values(path, file.metadata.num_rows * file.metadata.num_columns)
-        frame = file.read().to_pandas()
-    except (ArrowException, OSError) as error:
-        raise damaged(path, error) from error
-    if frame.index.name is not None or not isinstance(frame.index, pd.RangeIndex):
-        names = ["" if name is None else name for name in frame.index.names]
-        index = frame.index.set_names(range(len(names))).to_frame().set_axis(names, axis=1)
-        frame = pd.concat([index, frame], axis=1)
-    if frame.empty:
-        raise ValueError(f"{path} is empty. Check the name, or export it again.")
 
-    header = [str(name).strip() for name in frame.columns]
-    is_numeric = np.array([dtype.kind in "iuf" for dtype in frame.dtypes])
-    floats = {dtype.itemsize for dtype in frame.dtypes if dtype.kind == "f"}
-    numbers = np.empty(frame.shape, dtype=np.float32 if floats == {4} else float)
-    is_word = np.zeros(frame.shape, dtype=bool)
-    numbers[:, is_numeric] = frame.iloc[:, is_numeric].to_numpy(numbers.dtype, na_value=np.nan)
-    for code in Notation().parse(gaps, 1)[0].flat:
-        numbers[numbers == code] = np.nan
-    for j in np.flatnonzero(~is_numeric):
-        cells = frame_text(frame.iloc[:, [j]])[:, 0].tolist()
-        numbers[:, [j]], is_word[:, [j]] = Notation.of(cells[:1000], gaps=gaps).parse(cells, 1)
-    return Grid(
-        header,
-        numbers,
-        is_word,
-        text=lambda rows, columns: frame_text(frame.iloc[list(rows), list(columns)]),
-        place=lambda i, j: f"{path}, row {i + 1:,}, column {header[j]!r}",
-        source=str(path),
-    )
+@dataclass(frozen=True, eq=False)
+class _Frame:
+    """A file's `Records`. The first `n_levels` columns were pandas' index."""
+
+    frame: Any
+    header: list[str]
+    n_levels: int
+    source: str
+
+    @classmethod
+    def read(cls, file: File) -> Self:
+        parquet = require("pyarrow.parquet", "parquet", "Reading Parquet")
+        import pandas as pd
+        from pyarrow import ArrowException
+
+        path = file.path
+        try:
+            stored = parquet.ParquetFile(path)
+            check_values(path, stored.metadata.num_rows * stored.metadata.num_columns)
+            frame = stored.read().to_pandas(integer_object_nulls=True)
+        except MemoryError:
+            raise MemoryError(
+                f"{path} does not fit. Convert it to Zarr, which is read in parts."
+            ) from None
+        except (ArrowException, OSError) as error:
+            raise damaged(path, error) from error
+        levels = []
+        if frame.index.name is not None or not isinstance(frame.index, pd.RangeIndex):
+            levels = ["" if name is None else name for name in frame.index.names]
+            index = frame.index.set_names(range(len(levels))).to_frame().set_axis(levels, axis=1)
+            frame = pd.concat([index, frame], axis=1)
+        if frame.empty:
+            raise ValueError(f"{path} is empty. Check the name, or export it again.")
+        return cls(frame, [str(name).strip() for name in frame.columns], len(levels), str(path))
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def text(self, rows: Sequence[int]) -> NDArray:
+        return frame_text(self.frame.iloc[rows])
+
+    def factors(self, columns: Sequence[int]) -> list[Factor]:
+        coded = (self.frame.iloc[:, j].factorize(use_na_sentinel=False) for j in columns)
+        return [
+            Factor.of(codes, frame_text(cells.to_frame())[:, 0].tolist()) for codes, cells in coded
+        ]
+
+    def numbers(self, column: int, layout: Layout) -> Grid:
+        return self.grid([column], layout)
+
+    def grid(self, columns: Sequence[int], layout: Layout) -> Grid:
+        frame, header = self.frame.iloc[:, list(columns)], [self.header[j] for j in columns]
+        kinds = np.array([dtype.kind for dtype in frame.dtypes])
+        is_numeric = np.isin(kinds, list("iuf"))
+        floats = {dtype.itemsize for dtype in frame.dtypes if dtype.kind == "f"}
+        numbers = np.empty(frame.shape, dtype=np.float32 if floats == {4} else float)
+        is_word = np.zeros(frame.shape, dtype=bool)
+        numbers[:, is_numeric] = frame.iloc[:, is_numeric].to_numpy(numbers.dtype, na_value=np.nan)
+        for code in Notation().parse(list(layout.gaps), 1)[0].flat:
+            numbers[numbers == code] = np.nan
+        for j in np.flatnonzero(~is_numeric):
+            cells = frame_text(frame.iloc[:, [j]])[:, 0].tolist()
+            notation = Notation.of(cells[:1000], gaps=layout.gaps)
+            numbers[:, [j]], is_word[:, [j]] = notation.parse(cells, 1)
+        is_name = np.array(columns) < self.n_levels
+        is_name[kinds != "f"] |= (np.abs(numbers[:, kinds != "f"]) > _LARGEST_EXACT).any(axis=0)
+        is_name &= [name not in layout.keep and name != layout.layer for name in header]
+        numbers[:, is_name], is_word[:, is_name] = np.nan, True
+        return Grid(
+            header,
+            numbers,
+            is_word,
+            text=lambda rows, columns: frame_text(frame.iloc[list(rows), list(columns)]),
+            place=lambda i, j: f"{self.source}, row {i + 1:,}, column {header[j]!r}",
+            source=self.source,
+        )
 
 
 def frame_text(frame: Any) -> NDArray:

@@ -6,13 +6,17 @@ import numpy as np
 
 from adalda.data import Study
 from adalda.data.notation import as_numbers
-from adalda.data.vocabulary import IDS, SUMMARIES
+from adalda.data.vocabulary import IDS
 from adalda.io.file import File
 from adalda.io.grid import Grid
-from adalda.io.header import is_blank, split_header, without_blanks
+from adalda.io.header import split_header, with_upper_rows
 from adalda.io.layout import Layout
+from adalda.io.long import pivoted
+from adalda.io.narrowing import narrowed
+from adalda.io.records import TextRecords
 from adalda.io.roles import interpret
-from adalda.io.rows import Rows
+from adalda.io.rows import Rows, is_blank, without_blanks
+from adalda.io.sections import main_section
 from adalda.io.sheet import Sheet
 from adalda.names import counted, folded
 
@@ -24,37 +28,35 @@ def matches(file: File) -> bool:
 
 
 def read(file: File, sheet: Sheet | None) -> Study:
-    rows, layout = file.rows, file.layout
+    layout = file.layout
+    rows = file.rows if layout.header_line else main_section(file.rows)
     likely = layout.descriptive | set(map(folded, (layout.expected or ())[:_ENOUGH_NAMES]))
-    header, body = split_header(rows, layout.header_line, likely)
-    above = rows.joined[: rows.lines.index(body.lines[0])]
-    notes = []
-    if (skipped := sum(not is_blank(row) for row in above) - 1) > 0:
-        notes.append(f"Skipped {counted(skipped, 'line')} above the table (`header_line=`).")
+    header, body = split_header(rows, layout.header_line, likely, has_numbers=True)
+    filled = without_blanks(body)
+    if table := pivoted(TextRecords(header, filled), layout, sheet):
+        return table
     # In a table to score that has no IDs, an empty row holds a sample's place.
-    if not _is_anonymous(header, filled := without_blanks(body), layout):
+    if not _is_anonymous(header, filled, layout):
         body = filled
-    if len(body) > 1 and _holds_units(body.cells(0), layout):
-        notes.append("Skipped the row of units under the header.")
-        body = body.take(range(1, len(body)))
-    if (
-        len(body) > 1
-        and (last := body.cells(len(body) - 1)[0]) in SUMMARIES
-        and last not in layout.keep
-    ):
-        notes.append(f"Skipped the last row, {last!r}.")
-        body = body.take(range(len(body) - 1))
-    grid = Grid.parse(header, body, layout)
-    return interpret(replace(grid, notes=(*notes, *grid.notes)), layout, sheet)
 
+    above = without_blanks(file.rows.take(range(file.rows.lines.index(body.lines[0]))))
+    header, body, n_upper = with_upper_rows(header, body, above, layout.header_line)
+    skipped = sum(not is_blank(row) for row in above.joined) - 1 - n_upper
+    notes = [f"Skipped {counted(skipped, 'line')} above the table (`header_line=`)."] * (
+        skipped > 0
+    )
 
-def _holds_units(cells: list[str], layout: Layout) -> bool:
-    name = next(filter(None, cells), "")
-    if folded(cells[0]) not in ("", "unit", "units") or name in IDS:
-        return False
-    numbers, is_word = as_numbers(cells)
-    is_label = not layout.descriptive.isdisjoint(map(folded, cells))
-    return bool(2 * is_word.sum() > len(cells) and np.isnan(numbers).all() and not is_label)
+    def table_of(header: list[str], body: Rows) -> Study:
+        grid = Grid.parse(header, body, layout)
+        grid.numbers[:n_upper], grid.is_word[:n_upper] = np.nan, True
+        return interpret(replace(grid, notes=(*notes, *grid.notes)), layout, sheet)
+
+    if layout.only_expected and (part := narrowed(header, body, layout)):
+        table = table_of(*part)
+        # Whether a sample is empty throughout takes all its values to tell.
+        if np.nan_to_num(table.X).any(axis=1).all():
+            return table.noting("Most features that the model does not read were passed over.")
+    return table_of(header, body)
 
 
 def _is_anonymous(header: list[str], body: Rows, layout: Layout) -> bool:

@@ -1,0 +1,119 @@
+"""How alike samples are, judged on a few hundred of their features."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adalda.data.matrix import dense, is_lazy, is_sparse, map_parts, sum_parts, take
+
+# The correlation of two samples is known to about 1 / sqrt(400) = 0.05 from this many features.
+_MOST_FEATURES, _FEWEST_FEATURES, _MOST_CELLS = 400, 64, 4_000_000
+# They are spread over the more abundant ones, which are measured best.
+_ABUNDANT = 4000
+# Values below this share of a feature's mean are mostly noise, which a logarithm would inflate.
+_FLOOR = 0.05
+_WIDEST_SCORE = 3.0
+# With fewer features, or fewer values that are not zero, unrelated samples agree by chance.
+FEWEST_TELLING = 20
+_LARGEST_SET = 15
+# All pairs are compared within a block. In more samples, those that hash alike share one.
+_ONE_BLOCK, _BLOCK, _HASH_BITS, _ROUNDS = 2000, 128, 16, 6
+
+
+def profiles(X: Any) -> NDArray:
+    """Return a unit vector for each sample, such that dot products are correlations.
+
+    Features are logged if none is negative, and standardised. Gaps count as average. The choice
+    of features does not depend on the order of rows or columns.
+    """
+    values = _some_columns(X)
+    is_gap = ~np.isfinite(values)
+    values[is_gap] = 0
+    seen = np.maximum(len(values) - is_gap.sum(axis=0), 1)
+    is_telling = np.count_nonzero(values, axis=1) >= min(FEWEST_TELLING, values.shape[1]) / 2
+    if values.min(initial=0) >= 0:
+        values = np.log(values + (_FLOOR * values.sum(axis=0) / seen + np.finfo(float).tiny))
+        values[is_gap] = 0
+    values -= values.sum(axis=0) / seen
+    values[is_gap] = 0
+    spread = np.sqrt(np.einsum("ij,ij->j", values, values) / seen)
+    varies = spread > 1e-9 * spread.max(initial=0)
+    scores = (values[:, varies] / spread[varies]).astype(np.float32)
+    np.clip(scores, -_WIDEST_SCORE, _WIDEST_SCORE, out=scores)
+    scores -= scores.sum(axis=1, keepdims=True) / max(1, scores.shape[1])  # Depth, or dilution.
+    scores[is_gap[:, varies]] = 0
+    return unit_rows(scores) * is_telling[:, None]
+
+
+def unit_rows(vectors: NDArray) -> NDArray:
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    return vectors / np.maximum(lengths, 1e-6)[:, None]
+
+
+def close_pairs(vectors: NDArray, farthest: float, contrast: float) -> NDArray:
+    """Return, in two rows, the pairs that are near each other and far from all but a few others.
+
+    The distance is 1 - r. A sample's close neighbours are within `farthest`, and within
+    `contrast` times the distance of its next neighbour. So a dense cloud, such as a cohort or a
+    cell type, has no close pairs, however tight it is.
+    """
+    found = [np.empty((2, 0), dtype=int)]
+    for blocks in _rounds(vectors) if vectors.shape[1] >= FEWEST_TELLING else ():
+        pairs = [rows[_close_in_block(vectors[rows], farthest, contrast)] for rows in blocks]
+        found += pairs
+        if not any(own.size for own in pairs):
+            break
+    return np.unique(np.hstack(found), axis=1)
+
+
+def _some_columns(X: Any) -> NDArray:
+    n, p = X.shape
+    wanted = min(_MOST_FEATURES, max(_FEWEST_FEATURES, _MOST_CELLS // max(n, 1)))
+    if p <= wanted:
+        return np.array(dense(X))
+    sums = _column_sums(X)
+    if np.isfinite(sums).sum() < wanted:
+        sums = sum_parts(lambda part: np.nansum(dense(part), axis=0), X)
+    order = np.argsort(-sums)[: max(wanted, min(_ABUNDANT, np.isfinite(sums).sum() // 2))]
+    columns = np.sort(order[np.linspace(0, len(order) - 1, wanted).astype(int)])
+    if is_lazy(X) or is_sparse(X):
+        return np.vstack(map_parts(dense, take(X, columns=columns)))
+    return np.array(dense(take(X, columns=columns)))
+
+
+def _column_sums(X: Any) -> NDArray:
+    def of(part: Any) -> NDArray:
+        return np.ones(part.shape[0], np.result_type(part.dtype, np.float32)) @ part
+
+    is_whole = is_sparse(X) or (isinstance(X, np.ndarray) and X.dtype.kind == "f")
+    return of(X) if is_whole else sum_parts(of, X)
+
+
+def _rounds(vectors: NDArray) -> Iterator[list[NDArray]]:
+    """Yield ways to part the samples into blocks. Those with like signs of projections meet."""
+    n, k = vectors.shape
+    if n <= _ONE_BLOCK:
+        yield [np.arange(n)]
+        return
+    rng = np.random.default_rng(0)
+    for _ in range(_ROUNDS):
+        signs = vectors @ rng.standard_normal((k, _HASH_BITS), dtype=np.float32) > 0
+        order = np.argsort(signs @ (1 << np.arange(_HASH_BITS)), kind="stable")
+        yield np.array_split(order, n // _BLOCK)
+
+
+def _close_in_block(vectors: NDArray, farthest: float, contrast: float) -> NDArray:
+    distances = 1 - vectors @ vectors.T
+    np.fill_diagonal(distances, np.inf)
+    rows = np.flatnonzero(distances.min(axis=1) <= farthest)
+    most = min(_LARGEST_SET, len(vectors) // 3)
+    if not rows.size or most < 2:
+        return np.empty((2, 0), dtype=int)
+    nearest = np.sort(np.partition(distances[rows], most - 1, axis=1)[:, :most], axis=1)
+    inner, outer = nearest[:, :-1], nearest[:, 1:]
+    is_edge = (inner <= farthest) & (inner < contrast * outer) & (outer > 1e-4)
+    radii = np.where(is_edge, inner, -np.inf).max(axis=1)
+    is_close = distances[np.ix_(rows, rows)] <= np.minimum.outer(radii, radii)
+    return rows[np.array(np.nonzero(np.triu(is_close)))]

@@ -1,0 +1,118 @@
+"""Making a table where the format says which cells are which, so that nothing is guessed."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adalda.data import Study
+from adalda.io.annotations import naming_column, readable_column
+from adalda.io.grid import Grid, used_features
+from adalda.io.layout import Layout
+from adalda.io.rows import Rows
+from adalda.names import counted, distinct, folded, listing
+
+_FLAGS = ("reverse", "decoy", "potential contaminant", "contaminant", "only identified by site")
+
+
+def features_in_rows(
+    header: Sequence[str],
+    body: Rows,
+    layout: Layout,
+    samples: Sequence[int],
+    facts: Mapping[str, NDArray],
+) -> Study:
+    """Return the table of these columns. `facts` describe the rows, and the first names them."""
+    _check_orientation(layout, "columns", body.source)
+    if not len(samples) or not len(body):
+        raise ValueError(f"{body.source} has no measurements under {listing(header, 4)}.")
+    ids = [header[j] for j in samples]
+    grid = Grid.parse(ids, body.select(samples), layout, has_names=False)
+    features, readable = _names(facts, layout)
+    grid.check(used_features(features, layout), ~np.array(layout.excludes(ids)))
+    return Study(
+        X=np.ascontiguousarray(grid.numbers.T),
+        samples=tuple(ids),
+        feature_names=features,
+        descriptions=readable,
+        source=body.source,
+        notes=grid.notes,
+    )
+
+
+def samples_in_rows(
+    grid: Grid,
+    layout: Layout,
+    is_measured: NDArray,
+    key: int,
+    facts: Mapping[str, NDArray] | None = None,
+) -> Study:
+    """Return the table of these columns. `facts` describe all columns, and the first names them."""
+    _check_orientation(layout, "rows", grid.source)
+    is_feature = is_measured.copy()
+    is_feature[layout.applicable(layout.keep, grid.header, "column")] = True
+    if not is_feature.any() or not grid.n_rows:
+        raise ValueError(f"{grid.source} has no measurements under {listing(grid.header, 4)}.")
+    facts = facts or {"": np.array(grid.header, dtype=object)}
+    features, readable = _names({name: x[is_feature] for name, x in facts.items()}, layout)
+    others = [int(j) for j in np.flatnonzero(~is_feature) if grid.header[j] or j == key]
+    cells = grid.columns(others)
+    ids = tuple(cells[others.index(key)])
+    checked = is_feature.copy()
+    checked[is_feature] = used_features(features, layout)
+    grid.check(~np.array(layout.excludes(ids)), checked)
+    return Study(
+        X=np.ascontiguousarray(grid.numbers[:, is_feature]),
+        samples=ids,
+        feature_names=features,
+        columns=dict(zip(distinct(grid.header[j] for j in others), cells, strict=True)),
+        descriptions=readable,
+        source=grid.source,
+        notes=grid.notes,
+    )
+
+
+def text_columns(header: Sequence[str], body: Rows, wanted: Sequence[str]) -> dict[str, NDArray]:
+    """Return those of these columns that are there, whatever R has done to their names."""
+    position = {plain_name(name): j for j, name in reversed(list(enumerate(header)))}
+    present = [name for name in wanted if name in position]
+    cells = body.text(range(len(body)), [position[name] for name in present])
+    return dict(zip(present, cells.T, strict=True))
+
+
+def without_decoys(header: Sequence[str], body: Rows) -> tuple[Rows, list[str]]:
+    """Leave out the rows that MaxQuant marks with a plus, and return a note of them."""
+    flags = text_columns(header, body, _FLAGS).values()
+    marked = np.flatnonzero(np.any([cells == "+" for cells in flags], axis=0)).tolist()
+    if len(marked) == len(body):
+        raise ValueError(f"{body.source} holds only reverse hits and contaminants.")
+    note = f"Set aside {counted(len(marked), 'row')}: reverse, contaminant or only by site."
+    return body.without(marked), [note] if marked else []
+
+
+def with_columns(table: Study, columns: Mapping[str, NDArray]) -> Study:
+    return replace(table, columns={**table.columns, **columns})
+
+
+def plain_name(name: str) -> str:
+    """Undo what R and its tidying packages do to spaces and capitals."""
+    return folded(re.sub(r"[._]", " ", name))
+
+
+def _names(
+    facts: Mapping[str, NDArray], layout: Layout
+) -> tuple[tuple[str, ...], tuple[str, ...] | None]:
+    key = naming_column(facts, layout.expected) or next(iter(facts))
+    others = {name: cells for name, cells in facts.items() if name != key}
+    readable = readable_column(others, guess=len(others) == 1)
+    return distinct(facts[key]), None if readable is None else tuple(readable)
+
+
+def _check_orientation(layout: Layout, fixed: str, source: str) -> None:
+    if layout.samples_in not in (None, fixed) and not layout.shared:
+        raise ValueError(
+            f"The format of {source} has its samples in {fixed}. Leave out `samples_in=`, or "
+            "read it with `format='text'`."
+        )

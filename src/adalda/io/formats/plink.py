@@ -1,0 +1,50 @@
+"""PLINK's ``.raw`` files of allele counts, from ``--recode A`` or ``--export A``."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from adalda.data import Study
+from adalda.io.file import File
+from adalda.io.fixed import samples_in_rows
+from adalda.io.grid import Grid
+from adalda.io.header import split_header
+from adalda.io.rows import without_blanks
+from adalda.io.sheet import Sheet
+
+_PEDIGREE = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"]
+
+
+def matches(file: File) -> bool:
+    return any(map(_is_header, file.headers_with("phenotype")))
+
+
+def read(file: File, sheet: Sheet | None) -> Study:
+    rows, layout = file.rows, file.layout
+    header, body = split_header(rows, layout.header_line, {"iid"})
+    if not _is_header(header):
+        raise ValueError(
+            f"{rows.source} does not start with {' '.join(_PEDIGREE)}. Check `format=`."
+        )
+    header = [*_PEDIGREE, *header[len(_PEDIGREE) :]]
+    grid = Grid.parse(header, without_blanks(body), layout)
+    is_variant = (np.arange(len(header)) >= len(_PEDIGREE)) & ~grid.is_text
+    is_variant &= [bool(name) and name.casefold() not in layout.descriptive for name in header]
+    table = samples_in_rows(grid, layout, is_variant, key=1)
+
+    # 0 is an unknown parent or sex. -9 is a missing phenotype, and so is 0 beside cases, 2.
+    is_status = set(table.columns.get("PHENOTYPE", ())) - {"-9", "0", "NA"} == {"1", "2"}
+    unknown = {name: ["0"] for name in _PEDIGREE[2:5]}
+    unknown["PHENOTYPE"] = ["-9", "NA", *["0"] * is_status]
+    known = {
+        name: np.where(np.isin(cells, unknown.get(name, [])), "", cells)
+        for name, cells in table.columns.items()
+    }
+    table = replace(table, columns=known)
+    if len(set(table.samples)) < len(table):  # An IID need be unique only within its family.
+        table = replace(table, samples=tuple(table.columns["FID"] + "_" + table.columns["IID"]))
+    return replace(table, label="PHENOTYPE")
+
+
+def _is_header(cells: list[str]) -> bool:
+    return [cell.upper().lstrip("#") for cell in cells[: len(_PEDIGREE)]] == _PEDIGREE
