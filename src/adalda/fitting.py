@@ -6,11 +6,14 @@ from typing import Any
 from adalda.data import Study
 from adalda.estimators import Workflow
 from adalda.model import Model
+from adalda.model.model import EVIDENCE_LEVEL
 from adalda.names import counted, listing
 from adalda.options import build_workflow, vetted
 
 _OF_THE_FOLDS = ("positive", "folds", "repeats", "leave_out", "new_batch", "scheme")
 _OF_THE_THRESHOLD = (*_OF_THE_FOLDS, "specificity", "seed", "n_jobs", "progress")
+_LONG_PANEL = 30
+_MOST_TWINS_NAMED = 5
 _log = logging.getLogger("adalda")
 
 
@@ -22,7 +25,7 @@ def fit(study: Study, **options: Any) -> Model:
     Parameters
     ----------
     study : Study
-    log, zero_is_missing, normalize, batch, covariates
+    values, log, zero_is_missing, normalize, max_reference, batch, covariates
         As in `Preparer`.
     reference : sequence of str
         Normalise to these features.
@@ -66,16 +69,21 @@ def _describe(workflow: Workflow, study: Study) -> None:
     estimator, preparer = workflow.estimator_, workflow.preparer_
     assert preparer is not None
     _log.info(f"Values: {preparer.describe()}.")
-    if preparer.scale_.is_counts and not (
-        preparer.normalize or preparer.reads_zeros_as_gaps(study)
-    ):
-        _log.info(
-            "If these are read counts, add `normalize='cpm'`, or the panel may measure depth."
-        )
     if ignored := [study.features[j] for j in estimator.ignored_features_]:
         features = counted(len(ignored), "feature")
         _log.info(f"Ignored {features}, being constant, or empty in a class: {listing(ignored)}.")
     if getattr(estimator, "missing_", None) == "censored":
         _log.info("Gaps count as values below a detection limit (`missing=`).")
+    if estimator.p_value_ > EVIDENCE_LEVEL:
+        return
+    for pair in getattr(estimator, "twin_classes_", [])[:_MOST_TWINS_NAMED]:
+        _log.info(f"{listing(pair)} cannot be told apart, so they share their probability.")
     panel = counted(len(estimator.support_), "feature")
     _log.info(f"{type(estimator).__name__} chose a panel of {panel}.")
+    errors = getattr(estimator, "panel_errors_", {})
+    if len(estimator.support_) > _LONG_PANEL and (shorter := [k for k in (10, 20) if k in errors]):
+        costs = (f"{100 * (errors[k] - min(errors.values())):.1f} at {k}" for k in shorter)
+        _log.info(
+            "The signal is spread over many features. A shorter panel (`max_features=`) would add "
+            f"about this many points of error: {', '.join(costs)}."
+        )

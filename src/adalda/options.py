@@ -26,13 +26,11 @@ def build_workflow(study: Study, method: str = "factor", **options: Any) -> Work
         settings["priors"] = _by_class(settings["priors"], study.classes)
     if settings.get("max_features") == "all":
         settings["max_features"] = None
-    if "missing" in known and preparer.reads_zeros_as_gaps(study):
-        settings.setdefault("missing", "censored")
     return Workflow(preparer, classifier.set_params(**settings))
 
 
 def build_preparer(reference: Sequence[str] | None = None, **options: Any) -> Preparer:
-    if reference is not None and options.get("normalize") is not None:
+    if reference is not None and options.get("normalize") not in (None, "auto"):
         raise ValueError("`reference=` does not apply beside `normalize=`. Leave one out.")
     if unknown := options.keys() - Preparer().get_params().keys():
         raise TypeError(f"There is no option {listing(sorted(unknown))}.")

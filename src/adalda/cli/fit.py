@@ -26,12 +26,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from adalda.io import format_csv
-    from adalda.model.panel import panel_table
+    from adalda.model.panel import as_table, panel_rows, with_references
 
     study, model = fit_and_save(args)
     if not args.output:
         note("Add -o MODEL to save the model.")
-    header, rows = panel_table(model)
+    header, rows = as_table(with_references(panel_rows(model) if model.has_evidence else [], model))
     if args.panel:
         deliver(format_csv(header, rows), args.panel)
     if rows:

@@ -9,15 +9,30 @@ from adalda.cli.arguments import Column, count, keywords
 from adalda.cli.console import note
 from adalda.cli.reading import MANY
 
+# Those of `Kind`, which is not imported so that --help needs no NumPy.
+_KINDS = ("counts", "shares", "tpm", "fpkm", "intensities", "logged", "beta", "genotypes", "ct")
+
 
 def add_preparation_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("preparation (learned from training samples only)")
     add, switch = group.add_argument, argparse.BooleanOptionalAction
+    add(
+        "--values",
+        metavar="KIND",
+        **MANY,
+        help=f"{', '.join(_KINDS)}; or ASSAY=KIND for each (default: recognised)",
+    )
     add("--log", action=switch, help="take logarithms (default: if the values look raw)")
     add("--zero-is-missing", action=switch, help="read 0 as not detected (default: for MaxQuant)")
     either = group.add_mutually_exclusive_group().add_argument
-    either("--normalize", choices=("median", "cpm"), help="even out the size of the samples")
+    either(
+        "--normalize",
+        choices=("none", "median", "cpm"),
+        type=str.lower,
+        help="even out the size of the samples (default: the totals of counts and shares)",
+    )
     either("--reference", metavar="FEATURE", **MANY, help="normalise to these features instead")
+    add("--max-reference", metavar="N", type=count, help="normalise on at most N chosen features")
     add("--batch", metavar="COLUMN", type=Column, help="adjust for this batch")
     add("--covariates", metavar="COLUMN", type=Column, **MANY, help="adjust for these, such as age")
 
@@ -31,7 +46,12 @@ def add_classifier_options(parser: argparse.ArgumentParser) -> None:
         default="factor",
         help="FactorAdaLDA (the default), AdaLDA, ADAM, or LPD tuned by cross-validation",
     )
-    add("--max-features", metavar="N", type=cap, help="the largest panel, or 'all' (default: 100)")
+    add(
+        "--max-features",
+        metavar="N",
+        type=cap,
+        help="the largest panel, or 'all' (default: 100, or 5 for each class)",
+    )
     add("--priors", metavar="CLASS=SHARE", **MANY, help="or 'equal' (default: as in the data)")
     add("--forced", metavar="FEATURE", **MANY, help="features that must be in the panel")
     add(
@@ -44,7 +64,7 @@ def add_classifier_options(parser: argparse.ArgumentParser) -> None:
         dest="compress",
         action="store_const",
         const=False,
-        help="never compress heavy-tailed features",
+        help="never turn heavy-tailed features into ranks",
     )
 
 
@@ -71,13 +91,25 @@ def announce_compiling() -> None:
 
 
 def preparation(args: argparse.Namespace) -> dict[str, Any]:
-    return keywords(args, "log", "zero_is_missing", "normalize", "reference", "batch", "covariates")
+    names = "log", "zero_is_missing", "normalize", "reference", "max_reference", "batch"
+    return keywords(args, *names, "covariates") | (
+        {"values": _kinds(args.values)} if args.values else {}
+    )
 
 
 def options(args: argparse.Namespace) -> dict[str, Any]:
     """Return the keywords of `adalda.fit` that choose the preparation and the classifier."""
     chosen = keywords(args, "method", "max_features", "forced", "missing", "compress")
     return preparation(args) | chosen | ({"priors": _priors(args.priors)} if args.priors else {})
+
+
+def _kinds(words: list[str]) -> str | dict[str, str]:
+    pairs = [word.rpartition("=") for word in words]
+    if len(words) == 1 and "=" not in words[0]:
+        return words[0].lower()
+    if not all(assay for assay, _, _ in pairs):
+        raise ValueError("--values takes one KIND, or ASSAY=KIND for each assay.")
+    return {assay: kind.lower() for assay, _, kind in pairs}
 
 
 def _priors(words: list[str]) -> str | dict[str, float]:

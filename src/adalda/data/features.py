@@ -56,6 +56,10 @@ class Features:
             warnings.warn(f"{lack} They count as gaps.", stacklevel=4)
         return found
 
+    def is_absent(self, names: Sequence[str] | None) -> bool:
+        """Whether data with these names has none of the features."""
+        return self.named and names is not None and max(match(self.names, names), default=0) < 0
+
     def gather(self, X: Any, found: NDArray) -> NDArray:
         """Return the columns of X that `find` found. The absent ones are not measured."""
         values = np.full((X.shape[0], len(self)), Gap.NOT_MEASURED.cell())

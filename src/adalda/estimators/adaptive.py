@@ -6,9 +6,7 @@ from adalda.data.pairs import min_pair_count
 from adalda.estimators.programmed import MomentClassifier
 from adalda.estimators.validation import check_parameter
 from adalda.methods.programs import Direction, adalda
-from adalda.methods.shaping import shaped, with_imputation
 from adalda.moments import Moments
-from adalda.prepare import Preparation
 
 
 class AdaLDA(MomentClassifier):
@@ -42,6 +40,8 @@ class AdaLDA(MomentClassifier):
     tolerance_ : float or ndarray of shape (n_pairs,)
         The second program's bound, in units of sqrt(S_jj). With gaps, the smallest of them.
     shrinkage_ : float
+    p_value_ : float
+        For the hypothesis that the classes do not differ. Above 0.05, no feature is a marker.
     certificates_ : list of adalda.solver.Solution
         For each pair, the status, dual and residuals, with each feature divided by sqrt(S_jj).
     support_, selected_features_ : ndarray
@@ -97,7 +97,7 @@ class ADAM(AdaLDA):
     sample_size : "auto" or "min_pair", default="auto"
         The n in the bound. "auto" counts for each feature. "min_pair" is the paper's n*_min: the
         fewest samples of a class in which two features are seen together. It takes time p^2.
-    missing : "random" or "censored", default="random"
+    missing : "auto", "random" or "censored", default="auto"
         Whether a gap says nothing about its value, or means that it is below a detection limit.
 
     Examples
@@ -117,7 +117,7 @@ class ADAM(AdaLDA):
         standardize: bool = True,
         priors: Any = None,
         sample_size: str = "auto",
-        missing: str = "random",
+        missing: str = "auto",
     ) -> None:
         super().__init__(scale, lambda0, shrinkage, standardize, priors)
         self.sample_size = sample_size
@@ -127,11 +127,9 @@ class ADAM(AdaLDA):
         """Fit to X of shape (n_samples, n_features), with NaN for gaps, and class labels y."""
         self._check_parameters()
         matrix, labels, moments = self._read(X, y)
-        filled, steps = matrix, Preparation()
-        if self.missing == "censored":
-            steps = with_imputation(steps, matrix)
-            filled = shaped(matrix, steps)
-            moments = self._measured(filled, labels)
+        filled, moments, steps = self._filled(
+            matrix, labels, moments, self.missing, self._assays(X)
+        )
         n = None
         if self.sample_size == "min_pair":
             n = min_pair_count(filled.seen()[:, moments.usable], labels)
@@ -141,12 +139,12 @@ class ADAM(AdaLDA):
                 'Use sample_size="auto", or drop the features with the most gaps.'
             )
         moments = moments.shrunk(self.shrinkage)
-        return self._finish(moments, self._directions(moments, n), matrix, steps)
+        return self._finish(moments, self._directions(moments, n), matrix, labels, steps)
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
         check_parameter("sample_size", self.sample_size, "auto", "min_pair")
-        check_parameter("missing", self.missing, "random", "censored")
+        check_parameter("missing", self.missing, "auto", "random", "censored")
 
     def _check_needs_no_samples(self) -> None:
         if self.sample_size == "min_pair" or self.missing == "censored":

@@ -24,12 +24,13 @@ from adalda.estimators.validation import (
 )
 from adalda.memory import require_memory
 from adalda.methods.discriminant import Discriminant
-from adalda.methods.shaping import unshifted
+from adalda.methods.shaping import gap_steps, shaped, unshifted
 from adalda.model import LinearRule, Model
+from adalda.model.model import EVIDENCE_LEVEL
 from adalda.moments import Moments, sample_moments
 from adalda.moments.sample import UnboundedValues
 from adalda.names import listing
-from adalda.prepare import Preparation
+from adalda.prepare import Censoring, Imputation, NormalScores, Preparation
 from adalda.storage import Matrix, store
 
 
@@ -41,6 +42,7 @@ class LinearClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
 
     priors: Any
     rule_: LinearRule
+    p_value_: float
     _takes_gaps = False
 
     def predict(self, X: Any) -> NDArray:
@@ -133,18 +135,49 @@ class LinearClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         self.ignored_features_ = np.flatnonzero(~moments.usable)
         return moments
 
+    def _assays(self, X: Any) -> NDArray:
+        """Return a number for each feature's assay."""
+        if not isinstance(X, Study) or X.assays is None:
+            return np.zeros(self.n_features_in_, np.intp)
+        return np.unique(X.assays, return_inverse=True)[1]
+
+    def _filled(
+        self, X: Matrix, labels: NDArray, moments: Moments, missing: str, assays: NDArray
+    ) -> tuple[Matrix, Moments, Preparation]:
+        """Fill the gaps that say something. Return the data, its moments and the steps."""
+        is_idle = missing == "random" or (missing == "auto" and not moments.has_gaps)
+        steps = Preparation() if is_idle else gap_steps(X, missing, assays)
+        self.missing_ = "censored" if steps.of_kind(Imputation) else "random"
+        filled = shaped(X, steps)
+        return filled, self._measured(filled, labels) if steps.steps else moments, steps
+
     def _adopt(
         self,
         found: Discriminant,
         n_samples: int,
         X: Matrix | None,
         steps: Preparation | None = None,
+        missing: str = "random",
     ) -> None:
         """Set the fitted attributes from a discriminant on X, as `shaped` by these steps."""
-        found = found.pruned()
+        p_value = getattr(self, "p_value_", 0.0)  # The classical baselines make no test.
+        found = found.pruned().doubted(p_value)
         steps = (steps or Preparation()).for_columns(found.features)
-        self.preparation_ = Preparation().then(found.training_range(n_samples, X), *steps.steps)
+        extent = found.training_range(n_samples, X)
+        filling, shaping = steps.split_at(NormalScores)
+        if missing != "random" and not steps.of_kind(Censoring):  # A new sample may be censored.
+            filling = filling.then(Censoring(extent.lowest, extent.highest))
+        self.preparation_ = Preparation((extent, *filling.steps, *shaping.steps))
         self._set_rule(found.features, unshifted(found.rule(self.priors_, n_samples), steps))
+        if not len(found.features) or p_value > EVIDENCE_LEVEL:
+            warnings.warn(
+                "No signal was found: the classes differ no more than chance allows "
+                f"(p = {p_value:.2g}). No feature is a marker, and the probabilities stay "
+                "near the priors."
+                if p_value > EVIDENCE_LEVEL
+                else "No signal was found that this method can use, so it predicts the priors.",
+                stacklevel=4,
+            )
 
     def _set_rule(self, support: NDArray, rule: LinearRule) -> None:
         weights, intercepts = rule.weights, rule.intercepts
@@ -153,12 +186,6 @@ class LinearClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         self.support_, self.rule_, self.intercept_ = support, rule, intercepts
         self.coef_ = np.zeros((len(weights), self.n_features_in_))
         self.coef_[:, support] = weights
-        if not len(support):
-            warnings.warn(
-                "No signal was found: no feature separates the classes better than chance, so the "
-                "model predicts the priors.",
-                stacklevel=4,
-            )
 
     def _validated(self, X: Any, reset: bool) -> Any:
         # In fitting, the moments reveal bad values, which spares a pass over X.

@@ -13,38 +13,38 @@ from adalda.data.labels import independent_counts
 from adalda.estimators.base import LinearClassifier
 from adalda.estimators.validation import check_parameter
 from adalda.methods.discriminant import Discriminant
-from adalda.methods.factor.fitting import stacked, vectors_held
-from adalda.methods.shaping import (
-    compression,
-    shaped,
-    skewness_if_heavy_tailed,
-    unshifted,
-    with_imputation,
-)
-from adalda.moments import Margins, Moments
-from adalda.moments.censored import looks_censored
+from adalda.methods.evidence import Units
+from adalda.methods.factor.constants import FEATURE_PRICE
+from adalda.methods.factor.fitting import evidence, vectors_held, views_of
+from adalda.methods.factor.panels import Panels
+from adalda.methods.factor.stack import Stack
+from adalda.methods.factor.training import Training
+from adalda.methods.shaping import has_heavy_tails, normal_scores, shaped, unshifted
+from adalda.moments import Moments
 from adalda.moments.standardized import Standardized
 from adalda.names import listing, locate
-from adalda.prepare import Compression, Preparation
 from adalda.storage import Matrix
 from adalda.threads import one_blas_thread
 
 # From this many values on, the passes over X gain more from threads than the rest loses.
 _LARGE = 15_000_000
+_USUAL_CAP = 100
+_CAP_PER_CLASS = 5
 _LONGEST_PANEL = 2000
 _PANEL_SIZES = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 500, 1000)
 
 
 class FactorAdaLDA(LinearClassifier):
-    """Sparse discriminant analysis after removing latent factors, with nothing to tune.
+    """Sparse discriminant analysis that allows for latent factors, with nothing to tune.
 
     It fits a few rules, from very sparse to dense, weighs them on held-out samples, and returns
     the short panel that best reproduces their sum. X may have gaps, given as NaN.
 
     Parameters
     ----------
-    max_features : int or None, default=100
-        The most features in the panel. None keeps the rule on all features.
+    max_features : "auto", int or None, default="auto"
+        The most features in the panel. "auto" is 100, or 5 for each class if that is more.
+        None keeps the whole rule, on all features.
     n_factors : "auto" or int, default="auto"
     priors : None, "equal", mapping or array of shape (n_classes,), default=None
         None takes the classes' shares of the training data.
@@ -53,7 +53,8 @@ class FactorAdaLDA(LinearClassifier):
     missing : "auto", "random" or "censored", default="auto"
         Whether a gap says nothing about its value, or means that it is below a detection limit.
     compress : "auto", True or False, default="auto"
-        Whether features enter as asinh((x - origin_) / knee_). "auto" does that to heavy tails.
+        Whether features enter as the normal scores of their ranks among the training values.
+        "auto" does that to heavy tails.
 
     Attributes
     ----------
@@ -61,19 +62,27 @@ class FactorAdaLDA(LinearClassifier):
     coef_ : ndarray of shape (1, n_features) or (n_classes, n_features)
     intercept_ : ndarray of shape (1,) or (n_classes,)
         The softmax of ``X @ coef_.T + intercept_`` gives the probabilities, where X is first
-        compressed if `compressed_`.
+        turned into normal scores if `compressed_`.
+    p_value_ : float
+        For the hypothesis that the classes do not differ. Above 0.05, no feature is a marker.
     compressed_ : bool
-    origin_, knee_ : ndarray of shape (n_features,)
-        Zero where a feature enters as it is.
     missing_ : "random" or "censored"
     n_factors_ : int
+    stack_weights_ : dict of str to float
+        Each candidate rule's share of the whole rule.
     support_, selected_features_ : ndarray
         The positions and names of the features in use.
     ignored_features_, ignored_feature_names_ : ndarray
         Those of the features that are constant, or seen too seldom to compare classes.
     panel_sizes_ : list of int
         Round sizes up to the panel's own, for `truncated`.
+    panel_errors_ : dict of int to float
+        The error rate that the fit predicts at each of those sizes. It is no measurement.
+    twin_classes_ : list of tuple
+        Pairs of classes that the rule cannot tell apart, though it can others.
     rule_ : adalda.model.LinearRule
+    preparation_ : adalda.prepare.Preparation
+        The steps from the panel's columns of X to the rule's input.
     n_passes_ : int
         How many times X was read.
 
@@ -88,7 +97,7 @@ class FactorAdaLDA(LinearClassifier):
 
     def __init__(
         self,
-        max_features: int | None = 100,
+        max_features: int | str | None = "auto",
         n_factors: int | str = "auto",
         priors: Any = None,
         forced: Any = None,
@@ -112,66 +121,68 @@ class FactorAdaLDA(LinearClassifier):
         matrix, labels, moments = self._read(X, y)
         groups = self._checked_groups(self._groups(X, groups, len(labels)), labels)
         with one_blas_thread() if np.prod(matrix.shape) < _LARGE else nullcontext():
-            return self._fit(matrix, labels, moments, groups)
-
-    def _fit(self, matrix: Matrix, labels: NDArray, moments: Moments, groups: Any) -> Self:
-        steps = self._steps = self._chosen_steps(matrix, labels, moments)
-        reshaped = shaped(matrix, steps)
-        if self.missing_ == "censored":
-            moments = self._measured(reshaped, labels)
-        forced = self._forced_features(moments.usable)
-
-        if not moments.usable.any():
-            self.n_factors_, self.panel_sizes_, self.n_passes_ = 0, [], len(matrix.passes)
-            self._adopt(Discriminant.empty(len(self.classes_)), len(labels), None)
-            return self
-        n_factors = None if isinstance(self.n_factors, str) else self.n_factors
-        stack = stacked(Standardized(reshaped, moments.usable), labels, groups, n_factors, forced)
-        self.n_factors_ = stack.n_factors
-        panels = stack.panels(forced, self.max_features or _PANEL_SIZES[-4])
-        size = max(panels.sufficient_size(), len(forced))
-        self._shorter = {k: panels.panel(k) for k in _PANEL_SIZES if len(forced) <= k < size}
-        self.panel_sizes_ = [*self._shorter, *([size] if size else [])]
-        found = stack.whole() if self.max_features is None else panels.panel(size)
-        self._adopt(found, len(labels), matrix, steps)
-        self.n_passes_, self._n_samples = len(matrix.passes), len(labels)
+            self._fit(matrix, labels, moments, groups, self._assays(X))
+        self.n_passes_ = len(matrix.passes)
         return self
+
+    def _fit(
+        self, X: Matrix, labels: NDArray, moments: Moments, groups: Any, assays: NDArray
+    ) -> None:
+        measured, moments, steps = self._filled(X, labels, moments, self.missing, assays)
+        forced, self._n_samples = self._forced_features(moments.usable), len(labels)
+        self.compressed_ = bool(self.compress) and (
+            self.compress is True or has_heavy_tails(measured, labels, moments)
+        )
+        if self.compressed_:
+            steps = steps.then(normal_scores(measured))
+        ranked = shaped(X, steps) if self.compressed_ else measured
+        Z = Standardized(ranked, moments.usable, rescale=not self.compressed_)
+        if not Z.n_usable:
+            return self._adopt_priors()
+
+        training = Training.of(Z, labels, moments.separation, groups, assays, forced)
+        views = views_of(training, None if isinstance(self.n_factors, str) else self.n_factors)
+        self.p_value_ = evidence(views, measured, Units(labels, groups))
+        stack = Stack.of(views, independent_counts(labels, groups))
+        panels = self._panels = Panels.of(stack, self._cap())
+        price = FEATURE_PRICE * _USUAL_CAP / self._default_cap()
+        size = max(panels.best_size(price), len(forced))
+
+        self.n_factors_, self.stack_weights_ = len(views.adjusted.shares), stack.shares
+        self.panel_sizes_ = [*(k for k in _PANEL_SIZES if len(forced) <= k < size), size]
+        self.panel_errors_ = {k: float(panels.errors[k - 1]) for k in self.panel_sizes_}
+        self.twin_classes_ = [tuple(self.classes_[list(pair)].tolist()) for pair in stack.twins()]
+        is_whole = self.max_features is None
+        found = stack.discriminant(views.adjusted.shares) if is_whole else panels.discriminant(size)
+        return self._adopt(found, len(labels), X, steps, self.missing)
 
     def truncated(self, size: int) -> Self:
         """Return a fitted copy with the longest of `panel_sizes_` that is at most `size`."""
         check_is_fitted(self)
         check_parameter("size", size, low=1, whole=True)
         other = copy(self)
-        if size < len(self.support_) and self._shorter:
-            fitting = (k for k in self._shorter if k <= size)
-            found = self._shorter[max(fitting, default=min(self._shorter))].pruned()
+        if size < len(self.support_):
+            size = max((k for k in self.panel_sizes_ if k <= size), default=self.panel_sizes_[0])
+            found = self._panels.discriminant(size).doubted(self.p_value_)
             steps = self.preparation_.for_columns(np.searchsorted(self.support_, found.features))
             other.preparation_, rule = steps, found.rule(self.priors_, self._n_samples)
             other._set_rule(found.features, unshifted(rule, steps))
         return other
 
-    @property
-    def origin_(self) -> NDArray:
-        return next((s.origin for s in self._steps.of_kind(Compression)), 0 * self.coef_[0])
-
-    @property
-    def knee_(self) -> NDArray:
-        return next((s.knee for s in self._steps.of_kind(Compression)), 0 * self.coef_[0])
+    def _adopt_priors(self) -> None:
+        self.p_value_, self.n_factors_, self.stack_weights_ = 1.0, 0, {}
+        self.panel_sizes_, self.panel_errors_, self.twin_classes_ = [], {}, []
+        self._adopt(Discriminant.empty(len(self.classes_)), self._n_samples, None)
 
     def _vectors_held(self, n_samples: int, n_classes: int) -> int:
-        return vectors_held(n_samples, n_classes)
+        return vectors_held(n_classes)
 
-    def _chosen_steps(self, X: Matrix, labels: NDArray, moments: Moments) -> Preparation:
-        steps, usable = Preparation(), moments.usable
-        skewness = skewness_if_heavy_tailed(X, labels, usable) if self.compress else None
-        self.compressed_ = skewness is not None or self.compress is True
-        self.missing_ = self.missing
-        if self.missing == "auto":
-            censored = moments.has_gaps and looks_censored(X, usable)
-            self.missing_ = "censored" if censored else "random"
-        if self.compressed_:
-            steps = steps.then(compression(Margins.of(X), skewness or 0.0))
-        return with_imputation(steps, X) if self.missing_ == "censored" else steps
+    def _default_cap(self) -> int:
+        return min(max(_USUAL_CAP, _CAP_PER_CLASS * len(self.classes_)), _LONGEST_PANEL)
+
+    def _cap(self) -> int:
+        given = self.max_features
+        return self._default_cap() if given is None or isinstance(given, str) else given
 
     def _checked_groups(self, groups: Any, labels: NDArray) -> NDArray | None:
         if (alone := independent_counts(labels, groups) == 1).any():
@@ -191,18 +202,18 @@ class FactorAdaLDA(LinearClassifier):
         if names := [feature for feature in given if isinstance(feature, str)]:
             positions += locate(names, list(self._names(np.arange(len(usable)))), "feature")
         forced = np.unique(positions).astype(np.intp)
-        if len(forced) > (self.max_features or _LONGEST_PANEL):
+        if len(forced) > (self._cap() if self.max_features else _LONGEST_PANEL):
             raise ValueError(f"{len(forced)} features are forced. Raise max_features to match.")
         if len(idle := forced[~usable[forced]]):
             warnings.warn(
                 f"{listing(self._names(idle))} cannot be forced in: constant, or too seldom seen.",
-                stacklevel=3,
+                stacklevel=4,
             )
         return forced[usable[forced]]
 
     def _check_parameters(self) -> None:
-        most = _LONGEST_PANEL
-        check_parameter("max_features", self.max_features, None, low=1, high=most, whole=True)
+        cap, most = self.max_features, _LONGEST_PANEL
+        check_parameter("max_features", cap, "auto", None, low=1, high=most, whole=True)
         check_parameter("n_factors", self.n_factors, "auto", low=0, whole=True)
         check_parameter("missing", self.missing, "auto", "random", "censored")
         check_parameter("compress", self.compress, "auto", True, False)

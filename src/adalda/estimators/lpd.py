@@ -113,7 +113,9 @@ class LPDCV(ProgrammedClassifier):
         )
         best = self.tolerances_[np.argmin(self.errors_)]
         moments = moments.shrunk(self.shrinkage)
-        return self._finish(moments, next(lpd_path(moments, [best], self.standardize)), matrix)
+        return self._finish(
+            moments, next(lpd_path(moments, [best], self.standardize)), matrix, labels
+        )
 
     def _check_class_sizes(self, moments: Moments) -> None:
         if (single := moments.sizes == 1).any():

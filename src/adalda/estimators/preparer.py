@@ -1,6 +1,7 @@
 """Learning a preparation from training data, as a scikit-learn transformer."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, Self
 
@@ -8,46 +9,59 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
+from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted
 
 from adalda.data import Study
+from adalda.data.features import Features
 from adalda.data.leaks import warn_if_confounded
 from adalda.data.matrix import NamedArray, column_names, dense, is_lazy
 from adalda.data.study import Covariates
 from adalda.estimators.validation import Schema, as_numbers, check_columns, check_parameter
 from adalda.memory import require_memory
-from adalda.names import locate
-from adalda.prepare import Adjustment, Logarithm, Normalization, Preparation, ZerosAsGaps
-from adalda.prepare.normalization import Method
-from adalda.prepare.scale import survey
+from adalda.methods.evidence import Units
+from adalda.names import counted, listing, locate
+from adalda.prepare import Adjustment, Normalization, Preparation, Step
+from adalda.prepare.kinds import Kind
+from adalda.prepare.recipes import Choices, Recipe, learn_recipe
 
 _COPIES_TO_ADJUST = 3
+_SIZE_TRACKS_CLASS = 0.01
+_NOTABLE_RATIO = 1.2
 
 
 class Preparer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
-    """Log, normalise and adjust a table, learning from the training samples only.
+    """Recognise the kind of values, and prepare them, learning from the training samples only.
+
+    Each assay of a study is prepared by itself. docs/preparation.md says what each kind gets.
 
     Parameters
     ----------
     log : "auto" or bool
-        "auto" logs raw intensities and counts, and leaves logged or scaled values alone.
-        The logarithm is log2(1 + x) for counts and where zeros are measurements, else log2(x).
+        "auto" logs counts, shares and intensities. False leaves the values as they are.
     zero_is_missing : "auto" or bool
-        Whether a zero means "not detected". "auto" goes by what a study's file said.
-    normalize : "median", "cpm" or sequence of names or positions, optional
-        Correct each sample by its median ratio to the training levels, to counts per
-        million, or by the geometric mean of these reference features.
+        Whether a zero is a gap that means "not detected". "auto" goes by what a study's file said.
+    normalize : "auto", "none", "median", "cpm" or sequence of names or positions
+        Correct each sample by its median ratio to the training levels, to counts per million,
+        or by the geometric mean of these reference features. "auto" corrects counts and shares
+        by their totals. None is "none".
     batch : str, optional
         The covariate that names each sample's batch. By default, a study's own `batch`.
     covariates : sequence of str
         Further covariates to adjust for: numbers such as age, or text such as sex.
         They and the batch are columns of a study or a frame X, or come in `covariates`.
+    values : str, or mapping of assay to str, default="auto"
+        "counts", "shares", "tpm", "fpkm", "intensities", "logged", "beta", "genotypes" or "ct".
+    max_reference : int, optional
+        Normalise each assay on at most this many features, chosen to follow its total.
 
     Attributes
     ----------
     preparation_ : adalda.prepare.Preparation
-    scale_ : Scale
-        What the training values looked like.
+    kinds_ : dict of assay to str
+        The kind of each assay's values. A single assay has the key None.
+    left_out_ : ndarray of int
+        The training samples that are empty or on another scale. `Workflow` fits without them.
 
     Examples
     --------
@@ -59,32 +73,45 @@ class Preparer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self,
         log: Literal["auto"] | bool = "auto",
         zero_is_missing: Literal["auto"] | bool = "auto",
-        normalize: str | Sequence[str] | Sequence[int] | None = None,
+        normalize: str | Sequence[str] | Sequence[int] | None = "auto",
         batch: str | None = None,
         covariates: Sequence[str] = (),
+        values: str | Mapping[str, str] = "auto",
+        max_reference: int | None = None,
     ) -> None:
         self.log = log
         self.zero_is_missing = zero_is_missing
         self.normalize = normalize
         self.batch = batch
         self.covariates = covariates
+        self.values = values
+        self.max_reference = max_reference
 
     def fit(self, X: Any, y: Any = None, covariates: Covariates | None = None) -> Self:
-        """Learn the steps. `y` serves only to warn of confounding."""
+        """Learn the steps. `y` serves to keep a rare feature that marks a class, and to warn."""
         check_parameter("log", self.log, "auto", True, False)
         check_parameter("zero_is_missing", self.zero_is_missing, "auto", True, False)
+        check_parameter("max_reference", self.max_reference, None, low=1, whole=True)
         study = self._study(X, covariates, reset=True)
-        self.schema_, self.scale_ = Schema.of(study), survey(study.X)
-        zeros = self.reads_zeros_as_gaps(study)
-        logarithm = self._logarithm(zeros)
-        steps = Preparation((ZerosAsGaps(),) if zeros else ())
-        if self.normalize is not None:
-            steps = steps.then(self._normalization(study, logarithm is not None, zeros))
-        if logarithm:
-            steps = steps.then(logarithm)
+        study = replace(study, y=study.y if y is None else _as_classes(y))
+        self.schema_, recipes = Schema.of(study), self._recipes(study)
+        self.left_out_ = _off_scale(study, recipes)
+        if len(self.left_out_):
+            study = study.with_samples(np.delete(np.arange(len(study)), self.left_out_))
+            recipes = self._recipes(study)
+
+        self.kinds_ = {assay: recipe.kind for assay, recipe in recipes.items()}
+        steps = tuple(step for recipe in recipes.values() for step in recipe.steps)
+        preparation = Preparation(steps, None if None in recipes else study.assays)
+        if self.max_reference and not preparation.of_kind(Normalization):
+            raise ValueError(
+                "`max_reference=` does not apply: nothing is normalised. Leave it out."
+            )
+        for assay, recipe in recipes.items():
+            _warn_if_size_tracks_class(study, assay, recipe.sizes)
         if self.adjusted_for(study):
-            steps = steps.then(self._adjustment(study, steps, study.y if y is None else y))
-        self.preparation_ = steps
+            preparation = preparation.then(self._adjustment(study, preparation))
+        self.preparation_ = preparation
         return self
 
     def transform(
@@ -116,15 +143,17 @@ class Preparer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         )
 
     def describe(self) -> str:
-        """Name the learned steps, and the reason for an automatic choice."""
-        steps = self.preparation_.describe()
-        if self.log != "auto":
-            return steps
-        if self.preparation_.of_kind(Logarithm):
-            return f"{steps}; they look like raw intensities or counts (`log=False` overrides)"
-        if self.scale_.has_negatives:
-            return f"{steps}; some are negative, so none is logged"
-        return f"{steps}; they look logged or scaled already (`log=True` overrides)"
+        """Say what the values were taken for, what was done, and how to override it."""
+        parts, steps = [], self.preparation_.steps
+        for assay, kind in self.kinds_.items():
+            done = Preparation(tuple(step for step in steps if step.assay == assay)).describe()
+            parts.append(f"{'' if assay is None else f'{assay}: '}{kind.phrase}, {done}")
+        if None not in self.kinds_:
+            parts += [step.describe() for step in self.preparation_.of_kind(Adjustment)]
+        overrides = ["`values=`"] * (self.values == "auto" and self.log == "auto")
+        if self._is_auto(self.normalize) and self.preparation_.of_kind(Normalization):
+            overrides.append("`normalize='none'`")
+        return "; ".join(parts) + (f" ({' or '.join(overrides)} overrides)" if overrides else "")
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray:
         """Return the names of the features, without the batch and the covariates."""
@@ -147,41 +176,65 @@ class Preparer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         study = study.with_covariates(self.adjusted_for(study))
         return replace(study, X=as_numbers(study.X, self))
 
-    def _logarithm(self, zero_is_missing: bool) -> Logarithm | None:
-        scale = self.scale_
-        if not (scale.is_raw if self.log == "auto" else self.log):
+    @staticmethod
+    def _is_auto(setting: Any) -> bool:
+        return isinstance(setting, str) and setting == "auto"
+
+    def _recipes(self, study: Study) -> dict[str | None, Recipe]:
+        names = sorted(set(study.assays or ()))
+        kinds, reference = self._kinds(names), self._reference(study)
+        if len(names) < 2:
+            choices = self._choices(study, kinds[0], reference, np.arange(study.X.shape[1]))
+            return {None: learn_recipe(replace(study, assays=None), choices)}
+        recipes: dict[str | None, Recipe] = {}
+        for name, kind in zip(names, kinds, strict=True):
+            own = np.flatnonzero(np.array(study.assays) == name)
+            recipe = learn_recipe(
+                study.with_features(own), self._choices(study, kind, reference, own)
+            )
+            steps = tuple(_in_assay(step, name, own, study) for step in recipe.steps)
+            recipes[name] = replace(recipe, steps=steps)
+        return recipes
+
+    def _choices(self, study: Study, kind: Kind | None, reference: Any, own: NDArray) -> Choices:
+        if reference is None:
+            normalize: Any = None if self._is_auto(self.normalize) else self.normalize or "none"
+        else:
+            normalize = np.flatnonzero(np.isin(own, reference)).tolist() or None
+        zeros = self.reads_zeros_as_gaps(study) or (
+            None if self.zero_is_missing == "auto" else False
+        )
+        log = None if self.log == "auto" else bool(self.log)
+        return Choices(kind, log, zeros, normalize, self.max_reference)
+
+    def _kinds(self, assays: list[str]) -> list[Kind | None]:
+        given: list[Any] = [self.values] * max(len(assays), 1)
+        if isinstance(self.values, Mapping):
+            given = ["auto"] * len(given)
+            for place, kind in zip(
+                locate(self.values, assays, "assay"), self.values.values(), strict=True
+            ):
+                given[place] = kind
+        for kind in given:
+            check_parameter("values", kind, "auto", *(kind.value for kind in Kind))
+        return [None if kind == "auto" else Kind(str(kind)) for kind in given]
+
+    def _reference(self, study: Study) -> NDArray | None:
+        """Return the positions of the reference features, if `normalize` names some."""
+        wanted: Any = self.normalize
+        if wanted is None or (
+            isinstance(wanted, str) and wanted in ("auto", "none", "median", "cpm")
+        ):
             return None
-        if scale.has_negatives:
+        if isinstance(wanted, str) or not len(chosen := list(wanted)):
             raise ValueError(
-                "Negative values have no logarithm. If the values are already logged or scaled, "
-                "leave the log transform off."
+                "normalize must be 'auto', 'none', 'median', 'cpm' or a list of features, "
+                f"not {wanted!r}."
             )
-        # A count can be zero in a new sample, even if none was in training.
-        return Logarithm(float((scale.has_zeros or scale.is_counts) and not zero_is_missing))
+        chosen = locate(chosen, study.features, "feature") if isinstance(chosen[0], str) else chosen
+        return np.arange(study.X.shape[1])[chosen]
 
-    def _normalization(self, study: Study, is_logged_next: bool, zeros: bool) -> Normalization:
-        positions, wanted = np.arange(study.X.shape[1]), self.normalize
-        methods: dict[object, Method] = {"median": "median", "cpm": "cpm"}
-        method = methods.get(wanted) if isinstance(wanted, str) else "reference"
-        if not isinstance(wanted, str):
-            chosen: list[Any] = list(() if wanted is None else wanted)
-            by_name = chosen and isinstance(chosen[0], str)
-            positions = np.unique(
-                positions[locate(chosen, study.features, "feature") if by_name else chosen]
-            )
-        if method is None or not len(positions):
-            raise ValueError(
-                f"normalize must be 'median', 'cpm' or a list of features, not {wanted!r}."
-            )
-        logged = not (self.scale_.is_raw or is_logged_next)
-        if logged and method == "cpm":
-            raise ValueError(
-                "Counts per million need raw counts, and these values look logged or scaled. "
-                "Normalise by the median, or ask for the log transform if they are raw."
-            )
-        return Normalization.learn(study, positions, method, logged, zeros)
-
-    def _adjustment(self, study: Study, steps: Preparation, y: Any) -> Adjustment:
+    def _adjustment(self, study: Study, steps: Preparation) -> Adjustment:
         if is_lazy(study.X):
             raise ValueError(
                 "Adjusting for batch or covariates needs the values in memory. Leave the "
@@ -196,6 +249,56 @@ class Preparer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         batch = names[0] if self.batch or study.batch else None
         step = Adjustment.learn(dense(steps.apply(study.X, study)), study, names, batch)
         consequence = "Adjusting for it removes that share of any true difference too."
-        for name, column in study.covariates(names, step.shares).items() if y is not None else ():
-            warn_if_confounded(name, column, np.asarray(y), consequence)
+        if study.y is not None:
+            for name, column in study.covariates(names, step.shares).items():
+                warn_if_confounded(name, column, study.y, consequence)
         return step
+
+
+def _as_classes(y: Any) -> NDArray | None:
+    """A pipeline may hand any response to a transformer."""
+    labels = np.asarray(y)
+    return (
+        labels if labels.ndim == 1 and type_of_target(labels) in ("binary", "multiclass") else None
+    )
+
+
+def _in_assay(step: Step, assay: str, positions: NDArray, study: Study) -> Step:
+    """Return a step that was learned on one assay's features, for the whole study."""
+    if isinstance(step, Normalization):
+        reference = Features.at(positions[list(step.reference.positions)], study.feature_names)
+        step = replace(step, reference=reference)
+    return replace(step, assay=assay)
+
+
+def _off_scale(study: Study, recipes: Mapping[str | None, Recipe]) -> NDArray:
+    """Name and return the samples that would spoil the fit, unless they are half of a class."""
+    is_off = np.any([recipe.off_scale for recipe in recipes.values()], axis=0)
+    if study.y is not None and is_off.any():
+        labels = np.unique(study.y, return_inverse=True)[1]
+        is_off &= (2 * np.bincount(labels, is_off) < np.bincount(labels))[labels]
+    if names := [study.samples[i] for i in np.flatnonzero(is_off)]:
+        warnings.warn(
+            f"Left {counted(len(names), 'sample')} out of the fit, being empty or on another scale "
+            f"than the rest: {listing(names)}. Check the unit and the logarithm.",
+            stacklevel=3,
+        )
+    return np.flatnonzero(is_off)
+
+
+def _warn_if_size_tracks_class(study: Study, assay: str | None, sizes: NDArray | None) -> None:
+    if sizes is None or study.y is None:
+        return
+    (classes, labels), logs = np.unique(study.y, return_inverse=True), np.log(sizes)
+    logs = np.nan_to_num(logs - np.nanmean(logs))
+    means = np.bincount(labels, logs) / np.bincount(labels)
+    [p_value] = Units(labels, study.units).feature_p_values(logs[:, None])
+    if p_value < _SIZE_TRACKS_CLASS and np.exp(np.ptp(means)) > _NOTABLE_RATIO:
+        warnings.warn(
+            f"The samples' totals{f' in {assay}' if assay else ''} are {np.exp(np.ptp(means)):.2g} "
+            f"times as high in {str(classes[means.argmax()])!r} as in "
+            f"{str(classes[means.argmin()])!r}. Normalising removed that, as depth. If it is "
+            "biology, as when most of a small panel moves one way, give `normalize='none'`, or "
+            "name stable features in `reference=`.",
+            stacklevel=3,
+        )

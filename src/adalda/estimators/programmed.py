@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from adalda.estimators.base import LinearClassifier
 from adalda.estimators.validation import Schema, check_parameter, class_priors
 from adalda.methods.calibration import calibrated
+from adalda.methods.evidence import strongest_features_p_value
 from adalda.methods.programs import Direction
 from adalda.moments import Moments, given_moments
 from adalda.names import distinct
@@ -31,6 +32,7 @@ class ProgrammedClassifier(LinearClassifier):
         moments: Moments,
         directions: list[Direction],
         X: Matrix | None,
+        labels: Any = None,
         steps: Preparation | None = None,
     ) -> Self:
         def by_pair(values: Any) -> Any:
@@ -42,7 +44,9 @@ class ProgrammedClassifier(LinearClassifier):
         self.tolerance_ = by_pair(np.array([direction.tolerance for direction in directions]))
         self.certificates_ = [direction.solution for direction in directions]
         self.shrinkage_ = moments.shrinkage
-        self._adopt(calibrated(moments, directions), int(moments.sizes.sum()), X, steps)
+        found, missing = calibrated(moments, directions), getattr(self, "missing", "random")
+        self.p_value_ = strongest_features_p_value(moments, X, labels, found.features)
+        self._adopt(found, int(moments.sizes.sum()), X, steps, missing)
         self.n_passes_ = len(X.passes) if X else 0
         return self
 
@@ -56,9 +60,9 @@ class MomentClassifier(ProgrammedClassifier):
         X may be a study, an array, a frame, a sparse matrix, a memory map, AnnData or a Dask array.
         """
         self._check_parameters()
-        matrix, _, moments = self._read(X, y)
+        matrix, labels, moments = self._read(X, y)
         moments = moments.shrunk(self.shrinkage)
-        return self._finish(moments, self._directions(moments), matrix)
+        return self._finish(moments, self._directions(moments), matrix, labels)
 
     @classmethod
     def from_moments(

@@ -69,6 +69,7 @@ class Workflow(ClassifierMixin, BaseEstimator):
         self.preparer_ = clone(self.preparer) if self.preparer else None
         if self.preparer_:
             study = self.preparer_.set_output(transform="default").fit_transform(study)
+            study = study.with_samples(np.delete(np.arange(len(study)), self.preparer_.left_out_))
         self.estimator_ = clone(self.estimator)
         if self._passes_studies():
             self.estimator_.fit(study)

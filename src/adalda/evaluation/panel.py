@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from adalda.data import Study
 from adalda.data.matrix import dense, take
 from adalda.evaluation.overview import column_blocks, column_means
 from adalda.model import Model
-from adalda.model.panel import panel_table
+from adalda.model.panel import panel_rows
 from adalda.prepare import TrainingRange
 
 SUBSTITUTES = 3
@@ -37,7 +37,7 @@ class PanelFeature:
     name : str
     description : str, optional
     effect : float
-        The weight on a common scale, as in `adalda.model.panel.panel_table`.
+        The weight on a common scale, as in `adalda.model.panel.panel_rows`.
     favours : str
         The class toward which a higher value moves the score.
     higher_in : str
@@ -91,14 +91,13 @@ class Panel:
             return name, description if description and description != name else None
 
         nearest = closest_features(values, prepared, positions)
-        header, lines = panel_table(model)
-        rows = [dict(zip(header, line, strict=True)) for line in lines]
+        rows = panel_rows(model)
         places = {name: j for j, name in enumerate(model.panel.names)}
         order = [places[str(row["feature"])] for row in rows]
         features = tuple(
             PanelFeature(
                 *names(positions[j]),
-                effect=cast(float, row["effect"]),
+                effect=row["effect"],
                 favours=str(row["favours"]),
                 higher_in=str(model.classes[higher_in[j]]),
                 frequency=float(frequency[positions[j]]),

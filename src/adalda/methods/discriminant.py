@@ -1,11 +1,12 @@
 """What a method returns: class scores on a few standardised features, and their way to a rule."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from adalda.methods.evidence import belief
 from adalda.model import LinearRule
 from adalda.moments import Margins
 from adalda.prepare import TrainingRange
@@ -59,6 +60,11 @@ class Discriminant:
         own = self.features[used], self.center[used], self.scale[used], self.weights[:, used]
         return type(self)(*own, self.offsets, covariance)
 
+    def doubted(self, p_value: float) -> Self:
+        """Return the same ranking, with as much confidence as this evidence allows."""
+        factor = belief(p_value)
+        return replace(self, weights=factor * self.weights, offsets=factor * self.offsets)
+
     def rule(self, priors: NDArray, n_samples: int) -> LinearRule:
         """Return the rule in the features' own units."""
         weights, (loadings, noise) = self.weights / self.scale, self._factor_form(n_samples)
@@ -106,7 +112,7 @@ def _probabilistic_pca(covariance: NDArray, rank: int) -> FactorForm:
     rank = min(k - 1, rank)
     if rank < 1:
         return FactorForm(np.zeros((k, 0)), variances.copy())
-    start = covariance[:, np.linspace(0, k - 1, rank + 1).astype(int)]
+    start = covariance[:, np.argsort((covariance**2).sum(axis=0))[-rank - 1 :]]
     basis = np.linalg.qr(covariance @ (covariance @ start))[0]
     values, vectors = np.linalg.eigh(basis.T @ covariance @ basis)
     rest = max(variances.sum() - values[1:].sum(), 0) / (k - rank)

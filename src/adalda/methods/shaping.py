@@ -5,15 +5,24 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtr, ndtri
 
+from adalda.data.census import Census
+from adalda.data.gaps import Gap
 from adalda.model import LinearRule
-from adalda.moments import Margins
-from adalda.moments.censored import undetected_values
-from adalda.prepare import Compression, Imputation, Preparation
+from adalda.moments import Margins, Moments
+from adalda.moments.censored import looks_censored, undetected_values
+from adalda.moments.quantiles import ranked_quantiles
+from adalda.prepare import Censoring, Imputation, NormalScores, Preparation
 from adalda.prepare.step import Transform
 from adalda.storage import Matrix
 
-_ROWS_SAMPLED = 2000
+# Nine knots follow the exact normal scores closely, and fit in a row of a table.
+_KNOTS = 9
+# The ranks of fewer samples lose more than they protect.
+_FEWEST_TO_RANK = 16
+# A mean excess kurtosis below this, and four standard errors, passes as Gaussian.
+_HARMLESS_KURTOSIS = 0.3
 
 
 def shaped(X: Matrix, steps: Preparation) -> Matrix:
@@ -30,37 +39,47 @@ def unshifted(rule: LinearRule, steps: Preparation) -> LinearRule:
     return replace(rule, intercepts=intercepts, center=rule.center + shift)
 
 
-def with_imputation(steps: Preparation, X: Matrix) -> Preparation:
-    """Add the step that reads each gap as a value below the detection limit."""
-    shift = _image_of_zero(steps, X.shape[1])
-    return steps.then(Imputation(undetected_values(shaped(X, steps)) + shift))
+def gap_steps(X: Matrix, missing: str, assays: NDArray) -> Preparation:
+    """Return the steps that give values to the gaps that say something.
+
+    Under "auto", each assay's unexplained gaps are judged by themselves.
+    """
+    census, undetected = Census.of(X.source), np.full(X.shape[1], np.nan)
+    margins = replace(Margins.of(X), n=census.n - census.gaps[Gap.NOT_MEASURED])
+    for assay in range(assays.max() + 1):
+        own = (assays == assay) & (margins.sd > 0)
+        blank, below = (census.gaps[gap, own].sum() for gap in (Gap.UNEXPLAINED, Gap.BELOW_LIMIT))
+        is_censored = missing == "censored" or below > blank
+        if own.any() and (is_censored or (blank and looks_censored(X, margins, own))):
+            undetected[own] = undetected_values(X, margins, own)[own]
+    steps = Preparation(() if np.isnan(undetected).all() else (Imputation(undetected),))
+    is_marked = census.is_censored
+    return steps.then(Censoring.beside(census.lowest, census.highest)) if is_marked else steps
 
 
-def compression(margins: Margins, skewness: float) -> Compression:
-    """Bend each feature half a standard deviation from its mode, which skewness shifts."""
-    knee = margins.sd / 2
-    return Compression(margins.mean - np.clip(skewness, -1, 1) * knee, knee)
+def normal_scores(X: Matrix) -> NormalScores:
+    """Map each feature's quantiles to the normal quantiles of their ranks (van der Waerden)."""
+    extreme = -ndtri(0.5 / X.shape[0])
+    knots, ranks = ranked_quantiles(X, ndtr(np.linspace(-extreme, extreme, _KNOTS)))
+    return NormalScores(knots, ndtri(ranks))
 
 
-def skewness_if_heavy_tailed(X: Matrix, labels: NDArray, usable: NDArray) -> float | None:
-    """Return the typical skewness within a class, or None if the tails pass as Gaussian."""
-    rows = np.arange(0, len(labels), 1 + len(labels) // _ROWS_SAMPLED)
-    Z, labels = X.sample_of_columns(usable)[rows], labels[rows]
-    seen = ~np.isnan(Z)
-    members = np.eye(labels.max() + 1)[labels]
+def has_heavy_tails(X: Matrix, labels: NDArray, moments: Moments) -> bool:
+    """Tell whether the features, within their classes, are clearly not Gaussian."""
+    if len(labels) < _FEWEST_TO_RANK:
+        return False
+    Z = X.sample_of_columns(moments.usable, moments.separation)
+    seen, members = ~np.isnan(Z), np.eye(labels.max() + 1)[labels]
     Z = np.where(seen, Z, 0.0)
     Z = (Z - members @ (members.T @ Z / np.maximum(members.T @ seen, 1))) * seen
     count, norm = seen.sum(axis=0), np.sqrt((Z**2).sum(axis=0))
-    if not (informative := (norm > 0) & (count >= 8)).any():
-        return None
+    if not (informative := (norm > 0) & (count >= _FEWEST_TO_RANK / 2)).any():
+        return False
     Z, count = Z[:, informative] / norm[informative], count[informative]
-    squares = Z * Z
-    excess = count * (squares * squares).sum(axis=0) - 3 * (count - 1) / (count + 1)
+    excess = count * np.square(Z * Z).sum(axis=0) - 3 * (count - 1) / (count + 1)
     # Correlated features share their outliers, so their mean kurtosis varies more.
     standard_error = np.sqrt(24 / count.mean() * np.mean(np.square(np.square(Z.T @ Z))))
-    if excess.mean() < 0.3 + 4 * standard_error:
-        return None
-    return float(np.median(np.sqrt(count) * (squares * Z).sum(axis=0)))
+    return bool(excess.mean() > _HARMLESS_KURTOSIS + 4 * standard_error)
 
 
 def _image_of_zero(steps: Preparation, n_features: int) -> NDArray:
@@ -68,4 +87,6 @@ def _image_of_zero(steps: Preparation, n_features: int) -> NDArray:
 
 
 def _shifted(transform: Transform, shift: NDArray, values: NDArray, columns: NDArray) -> NDArray:
-    return transform(values.astype(np.float64), None, columns) - shift[columns]
+    values = transform(values.astype(np.float64), None, columns)
+    values -= shift[columns]
+    return values

@@ -19,19 +19,24 @@ def _from_version_1(model: Document) -> Document:
     if zeros := slots["zero_is_missing"]:
         add("zeros_as_gaps")
     if slots["normalization"] is not None:
-        add("normalization", zero_is_missing=zeros, reference=reference, **slots["normalization"])
+        others = {"zero_is_missing": zeros, "reference": reference, "weights": None}
+        add("normalization", **others, **slots["normalization"])
     if slots["log"] is not None:
         add("logarithm", pseudocount=_PSEUDOCOUNTS.get(slots["log"]))
     if slots["adjustment"] is not None:
         add("adjustment", **slots["adjustment"])
-    add("training_range", **{name: rule.pop(name) for name in ("lowest", "highest", "n_samples")})
+    ends = {name: rule.pop(name) for name in ("lowest", "highest")}
+    add("training_range", **ends, n_samples=rule.pop("n_samples"))
     origin, knee, undetected = rule.pop("origin"), rule.pop("knee"), rule.pop("undetected")
     if any(knee):
         add("asinh", origin=origin, knee=knee)
     if any(value is not None for value in undetected):
         add("imputation", undetected=undetected)
+        if not any(knee):  # For a cell such as "<0.5", whose limit version 1 did not read.
+            add("censoring", **ends, is_raw=False, blank_is_above=False)
     preparation = {"steps": steps, "assays": None}
-    return model | {"panel": _features(model["panel"]), "preparation": preparation}
+    added = {"preparation": preparation, "p_value": None}
+    return model | added | {"panel": _features(model["panel"])}
 
 
 def _features(features: Document) -> Document:

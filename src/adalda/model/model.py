@@ -19,10 +19,18 @@ from adalda.model.assessment import Assessment
 from adalda.model.file import read_model_file, write_model_file
 from adalda.model.linear import LinearRule, softmax
 from adalda.names import counted, distinct, listing, locate
-from adalda.prepare import Logarithm, Normalization, Preparation, TrainingRange, ZerosAsGaps
+from adalda.prepare import (
+    FlooredLogarithm,
+    Logarithm,
+    Normalization,
+    Preparation,
+    TrainingRange,
+    ZerosAsGaps,
+)
 
 # The rule allows for absent features, but with most of them gone the data is likely the wrong one.
 _MOST_ABSENT = 0.5
+EVIDENCE_LEVEL = 0.05
 
 
 @dataclass(frozen=True)
@@ -55,6 +63,8 @@ class Model:
     threshold : Threshold, optional
     layer : str, optional
         Which of a file's several matrices the model was fitted on.
+    p_value : float, optional
+        For the hypothesis that the training classes did not differ. See `has_evidence`.
 
     Examples
     --------
@@ -73,6 +83,7 @@ class Model:
     descriptions: tuple[str, ...] | None = None
     threshold: Threshold | None = None
     layer: str | None = None
+    p_value: float | None = None
 
     @classmethod
     def from_estimator(
@@ -122,6 +133,7 @@ class Model:
             preparation=steps,
             descriptions=None if descriptions is None else Features.at(panel, descriptions).names,
             layer=known.layer,
+            p_value=getattr(estimator, "p_value_", None),
         )
 
     def __repr__(self) -> str:
@@ -131,6 +143,11 @@ class Model:
     @property
     def classes_(self) -> NDArray:
         return np.array(self.classes)
+
+    @property
+    def has_evidence(self) -> bool:
+        """False if the classes differed no more than chance allows. The panel is then a guess."""
+        return bool(self.panel) and (self.p_value or 0.0) <= EVIDENCE_LEVEL
 
     @property
     def features_read(self) -> list[Features]:
@@ -188,9 +205,8 @@ class Model:
         """
         study = Study.of(X, covariates=covariates, feature_names=feature_names)
         study = self._checked(study.with_covariates(self.preparation.covariates))
-        raw = self.panel.gather(
-            study.X, self.panel.find(study.feature_names, "model", _MOST_ABSENT)
-        )
+        found = self.panel.find(study.feature_names, "model", self._most_absent(study))
+        raw = self.panel.gather(study.X, found)
         raw[self._blank_rows(study, raw)] = Gap.NOT_MEASURED.cell()
 
         steps = self.preparation.aligned(raw, study, new_batch)
@@ -269,12 +285,24 @@ class Model:
             )
         return study
 
+    def _most_absent(self, study: Study) -> float:
+        """A whole assay may be absent, if another is there."""
+        assays, names = np.array(self.preparation.assays or ()), np.array(self.panel.names)
+        is_absent = np.zeros(len(assays), bool)
+        for own in (assays == assay for assay in set(assays)):
+            is_absent[own] = replace(self.panel, names=tuple(names[own])).is_absent(
+                study.feature_names
+            )
+        return _MOST_ABSENT + (0.0 if is_absent.all() else (1 - _MOST_ABSENT) * is_absent.mean())
+
     def _blank_rows(self, study: Study, raw: NDArray) -> NDArray:
         """A sample whose whole panel is undetected says something, unless all else is empty too."""
         steps = self.preparation
-        zero_is_blank = bool(steps.of_kind(ZerosAsGaps) or steps.of_kind(Normalization)) or any(
-            not step.keeps_zeros for step in steps.of_kind(Logarithm)
-        )
+        zero_is_blank = bool(
+            steps.of_kind(ZerosAsGaps)
+            or steps.of_kind(Normalization)
+            or steps.of_kind(FlooredLogarithm)
+        ) or any(not step.keeps_zeros for step in steps.of_kind(Logarithm))
 
         def is_blank(cells: NDArray) -> NDArray:
             return (np.isnan(cells) | ((cells == 0) & zero_is_blank)).all(axis=1)

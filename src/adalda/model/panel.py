@@ -1,32 +1,65 @@
 """A model's panel as a table for people."""
 
+from typing import Any
+
 import numpy as np
 
 from adalda.model.model import Model
-from adalda.prepare import Compression
+from adalda.names import counted
+from adalda.prepare import Compression, Normalization, NormalScores
+
+_MOST_REFERENCES_LISTED = 50
 
 
-def panel_table(model: Model) -> tuple[list[str], list[list[object]]]:
-    """Return a header and a row for each feature, the most influential first.
+def panel_rows(model: Model, positive: Any = None) -> list[dict[str, Any]]:
+    """Describe each feature of the panel, the most influential first.
 
     A weight is the change in a class's score for one unit of the prepared feature. With two
-    classes there is one, for the log-odds of the second. The effect is the largest change in
-    the log-odds between two classes for one within-class standard deviation of the feature.
+    classes there is one, for the log-odds of `positive`, or else of the second. The effect is the
+    largest change in the log-odds between two classes for one within-class standard deviation.
     """
-    rule = model.rule
+    rule, steps = model.rule, model.preparation
     spread = np.sqrt(rule.noise + (rule.loadings**2).sum(axis=1))
     effects = np.ptp(rule.weights, axis=0) * spread
-    columns: dict[str, list] = {"feature": list(model.panel.names)}
+    columns: dict[str, Any] = {"feature": model.panel.names}
     if model.descriptions and any(model.descriptions):
-        columns["name"] = list(model.descriptions)
+        columns["name"] = model.descriptions
+    if steps.assays:
+        columns["assay"] = steps.assays
     columns["favours"] = [str(model.classes[k]) for k in rule.weights.argmax(axis=0)]
     columns["effect"] = effects.tolist()
     if len(model.classes) == 2:
-        columns["weight"] = (rule.weights[1] - rule.weights[0]).tolist()
+        sign = -1 if positive == model.classes[0] else 1
+        columns["weight"] = (sign * (rule.weights[1] - rule.weights[0])).tolist()
     else:
         for name, weights in zip(model.classes, rule.weights, strict=True):
             columns[f"weight_{name}"] = weights.tolist()
-    for step in model.preparation.of_kind(Compression):
-        columns |= {"origin": step.origin.tolist(), "knee": step.knee.tolist()}
+    for bend in steps.of_kind(Compression):
+        columns |= {"origin": bend.origin.tolist(), "knee": bend.knee.tolist()}
+    for step in steps.of_kind(NormalScores):
+        for name, table in ("knots", step.knots), ("scores", step.scores):
+            columns[name] = [" ".join(f"{x:.7g}" for x in own) for own in table.T]
     order = np.argsort(-effects, kind="stable")
-    return list(columns), [[column[j] for column in columns.values()] for j in order]
+    return [{name: column[j] for name, column in columns.items()} for j in order]
+
+
+def with_references(rows: list[dict[str, Any]], model: Model) -> list[dict[str, Any]]:
+    """Say what each feature is normalised on, and add a row for each of a few references."""
+    rows, listed = [dict(row) for row in rows], {row["feature"] for row in rows}
+    for step in model.preparation.of_kind(Normalization) if rows else ():
+        is_short = len(step.reference) <= _MOST_REFERENCES_LISTED
+        everything = f"all {counted(len(step.reference), 'feature')}"
+        for row in rows:
+            if row.get("assay") == step.assay and "effect" in row:
+                row["normalised_on"] = " ".join(step.reference.names) if is_short else everything
+        assay = {} if step.assay is None else {"assay": step.assay}
+        others = [name for name in step.reference.names if is_short and name not in listed]
+        rows += [{"feature": name, **assay, "role": "reference"} for name in others]
+    return rows
+
+
+def as_table(rows: list[dict[str, Any]]) -> tuple[list[str], list[list[object]]]:
+    """Return a header and the cells. A panel without rows still has the first columns."""
+    header = list(dict.fromkeys(name for row in rows for name in row))
+    cells = [[row.get(name, "") for name in header] for row in rows]
+    return header or ["feature", "favours", "effect"], cells

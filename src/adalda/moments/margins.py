@@ -13,7 +13,7 @@ from adalda.storage import Matrix
 class Margins:
     """The count, mean and standard deviation of the values seen, out of n samples."""
 
-    n: int
+    n: int | NDArray
     count: NDArray
     mean: NDArray
     sd: NDArray

@@ -51,6 +51,14 @@ class Moments:
     def log_p(self) -> float:
         return float(np.log(np.count_nonzero(self.usable) or 1))
 
+    @cached_property
+    def separation(self) -> NDArray:
+        """Each feature's sum of squares between the classes, over its variance within them."""
+        seen = np.maximum(self.counts.sum(axis=0), 1)
+        offsets = self.means - np.einsum("kj,kj->j", self.counts, self.means) / seen
+        offsets /= self.scale
+        return np.einsum("kj,kj,kj->j", self.counts, offsets, offsets)
+
     @property
     def unshrunk(self) -> Covariance:
         return self.correlation.R if isinstance(self.correlation, Shrunk) else self.correlation
@@ -87,10 +95,7 @@ class Moments:
         the features whose large d_j is partly luck.
         """
         (K, p), n = self.means.shape, self.sizes.sum()
-        seen = self.counts.sum(axis=0)
-        center = np.einsum("kj,kj->j", self.counts, self.means) / np.maximum(seen, 1)
-        offsets = (self.means - center) / self.scale
-        between = np.einsum("kj,kj,kj->j", self.counts, offsets, offsets)
+        seen, between = self.counts.sum(axis=0), self.separation
         strongest = np.argpartition(between, max(p - _STRONGEST, 0))[-_STRONGEST:]
         strongest = strongest[self.usable[strongest]]
         if len(strongest) < 2:

@@ -1,31 +1,42 @@
 """Named steps from a file's values to a rule's input, and the pipeline of them. NumPy only."""
 
 from adalda.prepare.adjustment import Adjustment
-from adalda.prepare.censoring import Imputation, ZerosAsGaps
+from adalda.prepare.censoring import Censoring, CodeAsGaps, Imputation, ZerosAsGaps
 from adalda.prepare.normalization import Normalization
 from adalda.prepare.preparation import Preparation
+from adalda.prepare.rarity import Omission
 from adalda.prepare.step import Step
 from adalda.prepare.training_range import TrainingRange
-from adalda.prepare.transforms import Compression, Logarithm
+from adalda.prepare.transforms import Compression, FlooredLogarithm, Logarithm, NormalScores
 
 STEPS: tuple[type[Step], ...] = (
+    CodeAsGaps,
     ZerosAsGaps,
+    Omission,
+    Censoring,
     Normalization,
     Logarithm,
+    FlooredLogarithm,
     Adjustment,
     TrainingRange,
-    Compression,
     Imputation,
+    NormalScores,
+    Compression,
 )
 """Every step that a model file may name."""
 
 __all__ = [
     "STEPS",
     "Adjustment",
+    "Censoring",
+    "CodeAsGaps",
     "Compression",
+    "FlooredLogarithm",
     "Imputation",
     "Logarithm",
+    "NormalScores",
     "Normalization",
+    "Omission",
     "Preparation",
     "Step",
     "TrainingRange",

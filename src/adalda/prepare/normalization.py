@@ -9,14 +9,18 @@ from numpy.typing import NDArray
 
 from adalda.data import Study
 from adalda.data.features import Features
-from adalda.data.matrix import dense, is_sparse, map_parts, sum_parts, take
+from adalda.data.matrix import dense, map_parts, stored_values, sum_parts, take
 from adalda.names import counted
 from adalda.prepare.step import Step, Transform
 
-Method = Literal["median", "cpm", "reference"]
+Method = Literal["total", "median", "cpm", "reference"]
 
 # The rule allows for an absent feature. A normalisation cannot: it shifts every value.
 _MOST_ABSENT = 0.2
+# A size from all features holds on half of them, or on this many.
+_ENOUGH_PRESENT = 200
+# In the total, no feature counts for more than the one at this quantile of the usual levels.
+_CAPPED_AT = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,14 +31,17 @@ class Normalization(Step):
 
     Attributes
     ----------
-    method : {"median", "cpm", "reference"}
-        The size factor is the median ratio, the total in millions, or the geometric mean ratio.
+    method : {"total", "cpm", "median", "reference"}
+        The size factor is a weighted total or the plain one, each scaled to the usual total in
+        millions, or the median ratio, or the geometric mean ratio.
     logged, zero_is_missing : bool
         Whether the values are on a log scale already, so that the factor is subtracted, and
         whether a zero on that scale is a gap.
     reference : Features
     levels : ndarray of shape (n_reference,)
-        Each reference feature's mean log value, or for "cpm" its share of the total.
+        Each reference feature's mean log value, or for a total its mean share.
+    weights : ndarray of shape (n_reference,), optional
+        Those of the weighted total. They keep a few abundant features from deciding it.
     """
 
     tag = "normalization"
@@ -44,6 +51,7 @@ class Normalization(Step):
     zero_is_missing: bool
     reference: Features
     levels: NDArray
+    weights: NDArray | None = None
 
     @classmethod
     def learn(
@@ -51,26 +59,37 @@ class Normalization(Step):
     ) -> Self:
         """Take the usual levels of the features at these positions."""
 
-        def totals(part: Any) -> NDArray:
-            if method == "cpm" and _is_complete_sparse(part):
-                return np.vstack(
-                    [np.ones(part.shape[0]) @ part, np.full(part.shape[1], part.shape[0])]
-                )
-            values = dense(part) if method == "cpm" else _logs(dense(part), logged, zero_is_missing)
-            return np.vstack([np.nansum(values, axis=0), (~np.isnan(values)).sum(axis=0)])
+        is_total = method in ("total", "cpm")
 
-        sums, counts = sum_parts(totals, _columns(study.X, positions))
-        means = np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
-        if method == "cpm":
-            means = np.nan_to_num(means / (np.nansum(means) or 1.0))
+        def sums(part: Any) -> NDArray:
+            if is_total:
+                totals, is_seen = _weighted_sums(part, np.ones(part.shape[1]))
+                per_total = np.divide(1, totals, out=np.zeros(len(totals)), where=totals > 0)
+                shares = per_total @ _without_gaps(part)
+                return np.vstack(
+                    [shares, np.broadcast_to((totals > 0) * 1.0 @ is_seen, len(shares))]
+                )
+            logs = _logs(dense(part), logged, zero_is_missing)
+            return np.vstack([np.nansum(logs, axis=0), (~np.isnan(logs)).sum(axis=0)])
+
+        total, counts = sum_parts(sums, _columns(study.X, positions))
+        levels, weights = np.where(counts > 0, total / np.maximum(counts, 1), np.nan), None
+        if is_total:
+            levels = np.nan_to_num(levels / (np.nansum(levels) or 1.0))
+        if method == "total" and levels.any():
+            cap = np.quantile(levels[levels > 0], _CAPPED_AT)
+            weights = cap / np.maximum(levels, cap)
         reference = Features.at(positions, study.feature_names)
-        return cls(method, logged, zero_is_missing, reference, means)
+        return cls(method, logged, zero_is_missing, reference, levels, weights)
 
     def size_factors(self, study: Study) -> NDArray:
         """Return each sample's size factor, or NaN where none of its reference was seen."""
-        found = self.reference.find(study.feature_names, "normalisation", _MOST_ABSENT)
-        on_those = replace(self, levels=self.levels[found >= 0])
-        sizes = np.concatenate(map_parts(on_those._sizes, _columns(study.X, found[found >= 0])))
+        found = self.reference.find(study.feature_names, "normalisation", self._most_absent(study))
+        if not (present := found >= 0).any():
+            return np.full(len(study), np.nan)
+        weights = None if self.weights is None else self.weights[present]
+        on_those = replace(self, levels=self.levels[present], weights=weights)
+        sizes = np.concatenate(map_parts(on_those._sizes, _columns(study.X, found[present])))
         if np.isinf(sizes).any():
             raise ValueError("A feature that the normalisation reads is infinite. Correct it.")
         return sizes
@@ -86,14 +105,27 @@ class Normalization(Step):
         return not self.logged
 
     def is_sound(self, n_columns: int) -> bool:
-        return self.levels.shape == (len(self.reference),) and not np.isinf(self.levels).any()
+        weights = np.ones(len(self.reference)) if self.weights is None else self.weights
+        fits = self.levels.shape == weights.shape == (len(self.reference),)
+        return bool(fits and not np.isinf(self.levels).any() and (weights > 0).all())
+
+    def _most_absent(self, study: Study) -> float:
+        if self.assay is not None and self.reference.is_absent(study.feature_names):
+            return 1.0
+        if self.method == "reference" or len(self.reference) < _ENOUGH_PRESENT / 10:
+            return _MOST_ABSENT
+        return max(0.5, 1 - _ENOUGH_PRESENT / len(self.reference))
 
     def _sizes(self, part: Any) -> NDArray:
-        if self.method == "cpm" and _is_complete_sparse(part):
-            return _ratio(part @ np.ones(part.shape[1]), 1e6 * self.levels.sum())
+        if self.method in ("total", "cpm"):
+            weights = np.ones(part.shape[1]) if self.weights is None else self.weights
+            totals, is_seen = _weighted_sums(part, weights)
+            usual = weights * self.levels
+            return _ratio(
+                totals,
+                1e6 * (is_seen @ usual if is_seen.shape[1] > 1 else is_seen[:, 0] * usual.sum()),
+            )
         values = dense(part)
-        if self.method == "cpm":
-            return _ratio(np.nansum(values, axis=1), 1e6 * (~np.isnan(values) @ self.levels))
         shifts = _logs(values, self.logged, self.zero_is_missing) - self.levels
         seen = ~np.isnan(shifts).all(axis=1)
         average = np.nanmedian if self.method == "median" else np.nanmean
@@ -111,8 +143,16 @@ def _columns(X: Any, positions: NDArray) -> Any:
     return X if is_all else take(X, columns=positions.tolist())
 
 
-def _is_complete_sparse(part: Any) -> bool:
-    return is_sparse(part) and not np.isnan(part.data).any()
+def _weighted_sums(part: Any, weights: NDArray) -> tuple[NDArray, NDArray]:
+    """Return each row's sum, and which cells were seen: one column of ones if all were."""
+    if not np.isnan(totals := part @ weights).any():
+        return totals, np.ones((len(totals), 1))
+    return _without_gaps(part) @ weights, ~np.isnan(dense(part))
+
+
+def _without_gaps(part: Any) -> Any:
+    has_gaps = np.isnan(stored_values(part)).any()
+    return np.where(np.isnan(values := dense(part)), 0, values) if has_gaps else part
 
 
 def _logs(block: NDArray, logged: bool, zero_is_missing: bool) -> NDArray:

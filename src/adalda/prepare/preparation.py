@@ -9,16 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adalda.data import Study
-from adalda.data.gaps import reasons
+from adalda.data.gaps import Gap, reasons
 from adalda.data.matrix import is_lazy, is_sparse
 from adalda.memory import require_memory
 from adalda.prepare.adjustment import Adjustment
+from adalda.prepare.censoring import CodeAsGaps, Imputation
 from adalda.prepare.step import Step, Transform
+from adalda.prepare.training_range import TrainingRange
 
 Kind = TypeVar("Kind", bound=Step)
 
 # All steps run on a block of this many values while it is in the processor's cache.
 _BLOCK_CELLS = 1 << 16
+_SAME_SCALE = (CodeAsGaps, TrainingRange, Imputation)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +63,7 @@ class Preparation:
             if places is None or len(own):
                 steps.append(step.for_columns(own))
         assays = self.assays and tuple(self.assays[j] for j in columns)
-        return replace(self, steps=tuple(steps), assays=assays)
+        return replace(self, steps=tuple(s for s in steps if not s.is_idle), assays=assays)
 
     def aligned(self, X: Any, study: Study, new_batch: str | None) -> Self:
         """Return the steps with any batch that training never saw added to the adjustment.
@@ -147,11 +150,16 @@ def _in_turn(
 
 
 def _keeping_reasons(transform: Transform, values: NDArray, rows: Any, columns: Any) -> NDArray:
-    """Arithmetic need not keep a NaN's bits, so each gap that remains gets its reason back."""
+    """Arithmetic need not keep a NaN's bits, so each gap that remains gets its reason back.
+
+    It keeps its limit only through a step that leaves the scale as it is.
+    """
     gaps = np.isnan(values)
     before = values[gaps]
     values = transform(values, rows, columns)
     if reasons(before).any():
+        if not isinstance(getattr(transform, "__self__", None), _SAME_SCALE):
+            before = np.array([gap.cell() for gap in Gap])[reasons(before)]
         values[gaps] = np.where(np.isnan(after := values[gaps]), before, after)
     return values
 

@@ -51,6 +51,11 @@ class Step:
         """Whether the step takes 0 to 0, so that sparse data stays sparse."""
         return False
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether the step changes nothing, and can be dropped."""
+        return False
+
     def for_columns(self, columns: NDArray) -> Self:
         """Return the same step for a subset of its features."""
         subsets = {name: getattr(self, name)[..., columns] for name in self.per_feature}

@@ -53,6 +53,12 @@ class DenseTile(Tile):
             out[:, columns] = function(self.values[:, columns], positions[columns])
         return DenseTile(out)
 
+    def sorted_strips(self) -> Iterator[tuple[NDArray, NDArray]]:
+        for columns in self._strips():
+            strip = np.array(self.values[:, columns].T, order="C")
+            strip.sort()
+            yield strip.ravel(), np.arange(len(strip) + 1) * strip.shape[1]
+
     def centered_strips(
         self, labels: NDArray, centers: NDArray, masks: bool = False
     ) -> Iterator[tuple[slice, NDArray, NDArray]]:

@@ -16,7 +16,8 @@ from adalda.storage.sparse import SparseTile
 from adalda.storage.tile import ClassStatistics, Tile
 
 _DENSE_VALUES_AT_ONCE = 2**22
-_COLUMNS_SAMPLED = 200
+_CELLS_SAMPLED = 400_000
+_COLUMNS_SAMPLED = (20, 200)
 
 
 def as_tile(block: Any) -> Tile:
@@ -87,6 +88,10 @@ class Matrix(ABC):
         """
         return self._read(Pass(partial(_map, function), (labels,), (centers,), None, _beside))
 
+    def map_sorted(self, function: Callable) -> NDArray:
+        """Join function(values, starts) over strips of columns. See `Tile.sorted_strips`."""
+        return self._read(Pass(partial(_map_sorted, function), (), (), None, _beside))
+
     def seen(self) -> NDArray:
         """Return the n x p mask that is False at the gaps."""
         n, p = self.shape
@@ -114,10 +119,11 @@ class Matrix(ABC):
         """Return these columns as a new float64 array."""
         return np.concatenate([strip for _, strip in self.row_strips(features)])
 
-    def sample_of_columns(self, eligible: NDArray) -> NDArray:
-        """Return some of the eligible columns, evenly spaced."""
-        features = np.flatnonzero(eligible)
-        return self.columns(features[:: 1 + len(features) // _COLUMNS_SAMPLED])
+    def sample_of_columns(self, eligible: NDArray, key: NDArray) -> NDArray:
+        """Return some of the eligible columns, evenly spaced in the order of the key."""
+        features = np.flatnonzero(eligible)[np.argsort(key[eligible], kind="stable")]
+        wanted = np.clip(_CELLS_SAMPLED // self.shape[0], *_COLUMNS_SAMPLED)
+        return self.columns(features[:: 1 + len(features) // wanted])
 
     def row_strips(self, features: NDArray) -> Iterator[tuple[slice, NDArray]]:
         """Yield these columns as new float64 arrays, a bounded number of rows at a time."""
@@ -167,6 +173,10 @@ def _gram(tile: Tile, center: NDArray, weight: NDArray) -> NDArray:
 
 def _map(function: Callable, tile: Tile, labels: NDArray, centers: NDArray) -> NDArray:
     return _beside(function(Z, M) for _, Z, M in tile.centered_strips(labels, centers, masks=True))
+
+
+def _map_sorted(function: Callable, tile: Tile) -> NDArray:
+    return _beside(function(*strip) for strip in tile.sorted_strips())
 
 
 def _beside(parts: Iterable) -> Any:

@@ -1,6 +1,7 @@
 """A sparse block. Its zeros are measurements, and it is centred only implicitly."""
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,13 @@ class SparseTile(Tile):
             part = slice(start, start + _VALUES_AT_ONCE)
             data[part] = function(X.data[part], positions[columns[part]])
         return SparseTile(type(X)((data, X.indices, X.indptr), shape=X.shape))
+
+    def sorted_strips(self) -> Iterator[tuple[NDArray, NDArray]]:
+        by_columns = self.values.tocsc(copy=True)
+        values = by_columns.data if by_columns.dtype.kind == "f" else by_columns.data.astype(float)
+        for start, stop in pairwise(by_columns.indptr):
+            values[start:stop].sort()
+        yield values, by_columns.indptr
 
     def centered_strips(
         self, labels: NDArray, centers: NDArray, masks: bool = False

@@ -68,6 +68,13 @@ class Tile(ABC):
         Gaps and rows with a negative label are zero. The arrays are overwritten at each step.
         """
 
+    @abstractmethod
+    def sorted_strips(self) -> Iterator[tuple[NDArray, NDArray]]:
+        """Yield a few columns at a time: their stored values, and where each column starts.
+
+        Each column is sorted, with the gaps last.
+        """
+
     def _strips(self) -> list[slice]:
         n, p = self.values.shape
         width = max(_STRIP_VALUES // n, _NARROWEST_STRIP)

@@ -1,1 +1,1 @@
-"""FactorAdaLDA: candidate rules after factor adjustment, stacked out of fold, cut to a panel."""
+"""FactorAdaLDA: a few rules, stacked by their held-out scores, and projected on a short panel."""

@@ -1,0 +1,88 @@
+"""What each column holds, from one pass over any kind of matrix."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adalda.data.gaps import Gap, reasons
+from adalda.data.matrix import is_sparse, sum_parts
+
+
+@dataclass(frozen=True, eq=False)
+class Census:
+    """Of the values seen in each of p columns. An extreme is NaN where there is none.
+
+    Attributes
+    ----------
+    n : int
+    lowest, highest, least_positive, n_positive, total : ndarray of shape (p,)
+    gaps : ndarray of shape (4, p)
+        The number of gaps for each `Gap` reason.
+    """
+
+    n: int
+    lowest: NDArray
+    highest: NDArray
+    least_positive: NDArray
+    n_positive: NDArray
+    total: NDArray
+    gaps: NDArray
+
+    @classmethod
+    def of(cls, X: Any) -> Self:
+        return sum_parts(cls._of_part, X)
+
+    @property
+    def n_seen(self) -> NDArray:
+        return self.n - self.gaps.sum(axis=0)
+
+    @property
+    def is_censored(self) -> bool:
+        return bool(self.gaps[[Gap.BELOW_LIMIT, Gap.ABOVE_LIMIT]].any())
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(
+            self.n + other.n,
+            np.fmin(self.lowest, other.lowest),
+            np.fmax(self.highest, other.highest),
+            np.fmin(self.least_positive, other.least_positive),
+            self.n_positive + other.n_positive,
+            self.total + other.total,
+            self.gaps + other.gaps,
+        )
+
+    def __radd__(self, zero: int) -> Self:
+        return self
+
+    @classmethod
+    def _of_part(cls, part: Any) -> Self:
+        (n, p), sparse = part.shape, is_sparse(part)
+        values = np.asarray(part.data if sparse else part)
+        values = values if values.dtype.kind == "f" else values.astype(float)
+        columns = part.indices if sparse else np.broadcast_to(np.arange(p), (n, p))
+
+        def reduced(operation: np.ufunc, cells: NDArray, start: float) -> NDArray:
+            if not sparse:
+                return operation.reduce(cells, axis=0, initial=start).astype(float)
+            result = np.full(p, start, float)
+            operation.at(result, columns, cells.astype(float, copy=False))
+            return result
+
+        is_gap, is_positive = np.isnan(values), values > 0
+        gaps, seen = np.zeros(len(Gap) * p, int), values
+        if is_gap.any():
+            gaps = np.bincount(reasons(values[is_gap]) * p + columns[is_gap], minlength=len(gaps))
+            seen = np.where(is_gap, 0, values)
+        with np.errstate(invalid="ignore", over="ignore"):
+            zero = np.where(np.bincount(columns, minlength=p) < n, 0, np.nan) if sparse else np.nan
+            return cls(
+                n,
+                np.fmin(reduced(np.fmin, values, np.nan), zero),
+                np.fmax(reduced(np.fmax, values, np.nan), zero),
+                reduced(np.fmin, np.where(is_positive, values, np.nan), np.nan),
+                reduced(np.add, is_positive, 0),
+                reduced(np.add, seen, 0),
+                gaps.reshape(len(Gap), p),
+            )

@@ -1,0 +1,143 @@
+"""Tests of the hypothesis that the classes do not differ at all.
+
+They do not use the fitted rule, whose held-out scores have no known distribution in small studies.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.special import betainc, chdtrc
+
+from adalda.moments import Moments
+from adalda.moments.spectrum import components
+from adalda.storage import Matrix
+
+LEADERS = 20
+"""Only this many of the strongest features are tested, each with the burden of all."""
+
+# Belief is one half at this p-value.
+_EVEN_ODDS = 0.15
+# Beyond this kurtosis a few samples carry a feature, and the F test cannot be trusted in its tail.
+_HEAVY_TAILS = 4.5
+_TILTS = np.geomspace(0.1, 30, 12)
+# A class of this size has a nearly normal mean, whatever the feature.
+_LARGE_CLASS = 500
+_MOST_PREFETCHED = 2000
+
+
+def belief(p_value: float) -> float:
+    """Return the factor on the log-likelihoods, which falls smoothly as the evidence weakens."""
+    return 1 / (1 + (p_value / _EVEN_ODDS) ** 2)
+
+
+def simes(p_values: NDArray) -> float:
+    """Combine p-values that have each been multiplied by the number of tests (Simes, 1986)."""
+    return float((np.sort(p_values) / np.arange(1, len(p_values) + 1)).min(initial=1.0))
+
+
+def anova_p_values(explained: NDArray, dof_between: NDArray, dof_within: NDArray) -> NDArray:
+    """Return the p-values of the F test, from the share of the variance between classes."""
+    tail = betainc(np.maximum(dof_within, 1) / 2, dof_between / 2, np.clip(1 - explained, 0, 1))
+    return np.where((dof_within > 0) & (dof_between > 0), tail, 1.0)
+
+
+def strongest_features_p_value(
+    moments: Moments, X: Matrix | None, labels: NDArray, wanted_too: NDArray
+) -> float:
+    """Return the p-value for any signal, from each feature's F test.
+
+    With the samples at hand it allows for heavy tails. `wanted_too` are fetched in the same pass.
+    """
+    features = np.flatnonzero(moments.usable)
+    leaders = features[np.argsort(-moments.separation[features])[:LEADERS]]
+    counts, separation = moments.counts[:, leaders], moments.separation[leaders]
+    seen, classes = counts.sum(axis=0), np.count_nonzero(counts, axis=0)
+    p_values = anova_p_values(separation / (separation + seen), classes - 1, seen - classes)
+    if X is not None and len(leaders):
+        X.select(np.union1d(leaders, wanted_too[:_MOST_PREFETCHED]))
+        p_values = np.maximum(p_values, Units(labels, None).heavy_tail_bounds(X.columns(leaders)))
+    return simes(p_values * len(features))
+
+
+class Units:
+    """The independent observations: the mean of a subject's samples in each class.
+
+    Where most subjects have several classes, each unit is compared with its subject's others.
+    """
+
+    def __init__(self, labels: NDArray, groups: NDArray | None) -> None:
+        self.labels, self.blocks, self._averaging = labels, np.zeros(len(labels), int), None
+        if groups is not None:
+            cells, unit = np.unique(np.c_[groups, labels], axis=0, return_inverse=True)
+            shares = 1 / np.bincount(unit)[unit]
+            self._averaging = csr_array((shares, (unit, np.arange(len(labels)))))
+            self.labels, is_paired = cells[:, 1], np.mean(np.bincount(cells[:, 0]) > 1) > 0.5
+            self.blocks = cells[:, 0] * is_paired
+        self.dof = len(self.labels) - len(np.unique(self.blocks))
+        members = self._centered(np.eye(labels.max() + 1)[self.labels])
+        self.class_basis = components(members)[1]
+
+    def of(self, x: NDArray) -> NDArray:
+        """Return the centred units for a value of each sample. A gap counts as the mean."""
+        is_gap = np.isnan(x)
+        x = np.where(is_gap, 0, x - np.nansum(x, axis=0) / np.maximum((~is_gap).sum(axis=0), 1))
+        return x if self._averaging is None else self._centered(self._averaging @ x)
+
+    def feature_p_values(self, columns: NDArray) -> NDArray:
+        """Test each feature by one-way analysis of variance."""
+        x, between = self.of(columns), np.array(self.class_basis.shape[1])
+        x /= np.maximum(np.linalg.norm(x, axis=0), 1e-100)
+        explained = ((self.class_basis.T @ x) ** 2).sum(axis=0)
+        p_values = anova_p_values(explained, between, self.dof - between)
+        return np.maximum(p_values, self.heavy_tail_bounds(columns))
+
+    def heavy_tail_bounds(self, columns: NDArray) -> NDArray:
+        """Return a p-value that needs no normality for each heavy-tailed feature, and else 0."""
+        x, bounds = self.of(columns), np.zeros(columns.shape[1])
+        x /= np.maximum(np.linalg.norm(x, axis=0), 1e-100)
+        is_heavy = len(x) * np.square(x * x).sum(axis=0) > _HEAVY_TAILS
+        if is_heavy.any() and np.bincount(self.labels).min() < _LARGE_CLASS:
+            bounds[is_heavy] = self._chernoff(x[:, is_heavy])
+        return bounds
+
+    def global_p_value(self, U: NDArray, weights: NDArray) -> float:
+        """Test whether the classes lie along these components more than chance would put them.
+
+        The statistic is Goeman's (2004) trace(B'H B), with H = U diag(weights) U' and B an
+        orthonormal basis of the classes. Its null distribution, that of a random rotation, is
+        taken as a chi-square with the same three moments (Pearson, 1959).
+        """
+        if self._averaging is not None:
+            weights, U = components(self.of(U * np.sqrt(weights)))
+        B, dof, rank = self.class_basis, self.dof, self.class_basis.shape[1]
+        if not 0 < rank < dof:
+            return 1.0
+        # A sample's similarity to itself says nothing, and would favour a class with an outlier.
+        own = (U * U) @ weights
+        statistic = weights @ ((U.T @ B) ** 2).sum(axis=1) - (B * B).sum(axis=1) @ (
+            own - own.mean()
+        )
+        deviations = np.r_[weights, np.zeros(max(dof - len(weights), 0))] - weights.sum() / dof
+        second, third = (deviations**2).sum(), (deviations**3).sum()
+        variance = 2 * rank * (dof - rank) * second / (dof * (dof - 1) * (dof + 2))
+        if variance <= 1e-12 * weights.sum() ** 2 / dof**4:
+            return 1.0
+        z = (statistic - rank * weights.sum() / dof) / np.sqrt(variance)
+        chi_dof = rank * second**3 / max(third, 1e-3 * second**1.5) ** 2
+        return float(chdtrc(chi_dof, max(chi_dof + z * np.sqrt(2 * chi_dof), 0)))
+
+    def _centered(self, x: NDArray) -> NDArray:
+        if not self.blocks.any():
+            return x - x.mean(axis=0)
+        members = csr_array((np.ones(len(x)), (self.blocks, np.arange(len(x)))))
+        return x - (members @ x / np.bincount(self.blocks)[:, None])[self.blocks]
+
+    def _chernoff(self, x: NDArray) -> NDArray:
+        """Bound the chance that shuffled labels give the most deviant class so large a sum."""
+        members = np.eye(self.labels.max() + 1)[self.labels]
+        shares, sums = members.mean(axis=0)[:, None], members.T @ x
+        deviant = (sums**2 / (shares * (1 - shares))).argmax(axis=0)
+        share, total = shares[deviant, 0], sums[deviant, np.arange(x.shape[1])]
+        tilts = _TILTS[:, None] * np.sign(total) / np.abs(x).max(axis=0)
+        cumulants = np.array([np.log1p(share * np.expm1(tilt * x)).sum(axis=0) for tilt in tilts])
+        return np.exp((cumulants - tilts * total).min(axis=0))

@@ -1,0 +1,106 @@
+"""The features as a candidate sees them: with some share of each principal component removed."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adalda.methods.factor.constants import BULK_EDGE, FACTOR_STEEPNESS, MOST_FACTORS
+from adalda.methods.factor.training import Training
+
+_LOADINGS_AT_ONCE = 1 << 23
+# A feature that the factors explain almost wholly has only rounding left.
+_LEAST_RESIDUAL_VARIANCE = 1e-3
+
+
+def factor_shares(training: Training, n_factors: int | None) -> NDArray:
+    """Return the share to remove of each leading component: all, or 1 - (edge / value)^3."""
+    spectrum = training.spectrum
+    if n_factors is not None:
+        return np.ones(min(n_factors, len(spectrum.values) - 1))
+    ratios = BULK_EDGE * spectrum.median / spectrum.values[:MOST_FACTORS]
+    return 1 - ratios[ratios < 1] ** FACTOR_STEEPNESS
+
+
+class View:
+    """Regression in the inner product x'P z, where P = I - 11'/n - U diag(shares) U'.
+
+    That is generalised least squares with the factors as random effects, as in a linear mixed
+    model. A view is also the correlation matrix of the features in it, for the solver.
+    """
+
+    def __init__(self, training: Training, shares: NDArray) -> None:
+        self.training, self.shares, self.Z = training, shares, training.Z
+        self.U = training.spectrum.U[:, : len(shares)]
+        self.basis = np.c_[np.full(self.Z.n, self.Z.n**-0.5), self.U * np.sqrt(shares)]
+
+    def residuals(self, x: NDArray) -> NDArray:
+        """Return P x."""
+        return x - self.basis @ (self.basis.T @ x)
+
+    def held_out(self, residuals: NDArray) -> NDArray:
+        """Return what these residuals would be if each sample had no part in its own fit."""
+        return self.training.holdout.residuals(self.basis, residuals)
+
+    def dual(self, scores: NDArray) -> NDArray:
+        """Return the dual weights that take the factors out of a rule with these scores."""
+        values = self.training.spectrum.values[: len(self.shares)]
+        return -(self.U * (self.shares / values)) @ (self.U.T @ scores)
+
+    def columns(self, features: NDArray) -> NDArray:
+        columns = self.Z.columns(features)
+        columns /= self.norms[features]
+        return columns
+
+    def block(self, features: NDArray) -> NDArray:
+        columns = self.columns(features)
+        loadings = self.basis.T @ columns
+        return columns.T @ columns - loadings.T @ loadings
+
+    def product(self, features: NDArray, vectors: NDArray) -> NDArray:
+        return self.Z.directions(self.residuals(self.columns(features) @ vectors.T)) / self.norms
+
+    @cached_property
+    def norms(self) -> NDArray:
+        """The root of z'P z for each feature."""
+        squares, step = self.Z.squares.copy(), max(_LOADINGS_AT_ONCE // len(self.Z.squares), 8)
+        for start in range(1, self.basis.shape[1], step):
+            loadings = self.Z.directions(self.basis[:, start : start + step])
+            squares -= np.einsum("kj,kj->j", loadings, loadings)
+        return np.sqrt(np.maximum(squares, _LEAST_RESIDUAL_VARIANCE * self.Z.n))
+
+    @cached_property
+    def targets(self) -> NDArray:
+        """P y / sqrt(y'P y) for each contrast y, of shape (n, P)."""
+        Y = self.training.targets
+        residuals = self.residuals(Y)
+        return residuals / np.sqrt(np.maximum((Y * residuals).sum(axis=0), 1e-12))
+
+    @cached_property
+    def correlations(self) -> NDArray:
+        """Of each contrast with each feature, of shape (P, p)."""
+        return self.Z.directions(self.targets) / self.norms
+
+    @cached_property
+    def dof(self) -> float:
+        """Satterthwaite's degrees of freedom, trace(P)^2 / trace(P^2)."""
+        untouched, left = self.Z.n - 1 - len(self.shares), 1 - self.shares
+        return max((untouched + left.sum()) ** 2 / (untouched + left @ left), 2.0)
+
+    @cached_property
+    def design_effects(self) -> NDArray:
+        """For each contrast, by what factor the groups change a correlation's variance by chance.
+
+        It is the cluster-robust variance over the ordinary one, in the mean over the features.
+        Replicates put it above 1, and pairs of both classes below.
+        """
+        spectrum, holdout = self.training.spectrum, self.training.holdout
+        if not holdout.is_grouped:
+            return np.ones(self.targets.shape[1])
+        E = self.residuals(spectrum.U * np.sqrt(spectrum.values))
+        robust = np.array([a @ holdout.own_part(E, a) for a in self.targets.T])
+        ordinary = np.einsum("ij,ij->i", E, E) @ self.targets**2
+        # Components that were not found are noise, which the groups do not share.
+        rest = self.Z.squares @ spectrum.emphasis - spectrum.values.sum()
+        noise = max(rest, 1e-9) / self.Z.n * (self.targets**2).sum(axis=0)
+        return (robust + noise) / (ordinary + noise)
