@@ -1,13 +1,14 @@
 """From the keywords that `fit`, `evaluate` and `compare` share to the objects that they ask for."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from adalda.catalog import OWN_METHODS, build_method
 from adalda.data import Study
-from adalda.data.copies import find_copies, held_together
-from adalda.data.leaks import warn_of_leaks
-from adalda.data.matrix import is_lazy
+from adalda.data.copies import find_copies
+from adalda.data.leaks import warn_of_leaks, without_proxies
+from adalda.data.replicates import with_inferred_groups
 from adalda.estimators import Preparer, Workflow
 from adalda.names import listing, locate
 
@@ -44,15 +45,20 @@ def vetted(
 ) -> tuple[Study, list[list[int]]]:
     """Check a study before any fit. Return it as it will be fitted, and its sets of copies.
 
-    What is adjusted for, and any further `columns`, are no features. Copies share a group.
+    What is adjusted for, and any further `columns`, are no features. Replicates share a group.
     """
     if study.y is None:
         raise ValueError("The study has no classes. Read it with `read_study`, or give y.")
     described = [*(workflow.preparer.adjusted_for(study) if workflow.preparer else ()), *columns]
-    study = study.with_covariates(described)
+    forced = getattr(workflow.estimator, "forced", None)
+    study = without_proxies(study.with_covariates(described), () if forced is None else forced)
     warn_of_leaks(study, described)
-    copies = [] if is_lazy(study.X) else find_copies(study.X)
-    return held_together(study, copies), copies
+    copies, n_notes = find_copies(study.X), len(study.notes)
+    if not study.groups_sought:
+        study = with_inferred_groups(study, copies)
+    for note in study.notes[n_notes:]:
+        logging.getLogger("adalda").info(note)
+    return study, copies
 
 
 def _by_class(priors: Mapping, classes: list) -> list[float]:

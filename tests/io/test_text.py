@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 
 from adalda.data.notation import BREAK, Notation, as_numbers
 from adalda.io import format_csv, read_names
-from adalda.io.rows import split_text
+from adalda.io.delimited import split_text
 
 
 @given(st.lists(st.floats(), min_size=1), st.sampled_from(".,"))

@@ -21,6 +21,7 @@ from adalda.cli.console import note, warn
 
 COMMANDS = (
     "demo",
+    "inspect",
     "fit",
     "predict",
     "evaluate",

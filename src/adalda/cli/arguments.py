@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
+from adalda.atomic import is_stream
+
 
 class InputFile(str):
     """A file or folder that a command reads."""
@@ -75,7 +77,7 @@ def check_files(args: argparse.Namespace) -> None:
         if output.exists() and not output.is_file():
             continue
         folder = output.resolve().parent
-        if not folder.is_dir() or not os.access(folder, os.W_OK):
+        if not is_stream(output) and not (folder.is_dir() and os.access(folder, os.W_OK)):
             raise ValueError(f"Cannot write {output}: its folder is missing or read-only.")
         if clash := next((path for path in taken if _overwrites(output, path)), None):
             raise ValueError(f"Writing {output} would overwrite {clash}. Choose another name.")

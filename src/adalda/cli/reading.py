@@ -14,7 +14,8 @@ _LAYOUT = (
     *("format", "samples_in", "id", "header_line", "separator", "decimal", "encoding"),
     *("gaps", "worksheet", "layer", "feature_column", "keep", "exclude"),
 )
-_STUDY = ("label", "classes", "exact_labels", "groups", "group_pattern", "features", "annotations")
+_OF_CLASSES = ("label", "classes", "exact_labels", "groups", "group_pattern", "features")
+_STUDY = (*_OF_CLASSES, "annotations")
 MANY: dict[str, Any] = {"nargs": "+", "action": "extend"}
 """The settings of an option that takes several values, at once or by being repeated."""
 
@@ -83,8 +84,21 @@ def read_study(args: argparse.Namespace, **overrides: Any) -> "Study":
     return _read(adalda.read_study, args, (*_LAYOUT, *_STUDY), overrides)
 
 
+def read_any(args: argparse.Namespace) -> "Study":
+    """Read a study if the options or the files give its classes, and else a table. Say nothing."""
+    if not any(getattr(args, name) not in (None, False) for name in _OF_CLASSES):
+        table = adalda.read_table(**_options(args, (*_LAYOUT, "annotations")))
+        if table.label is None and args.groups is None:
+            return table
+    return adalda.read_study(**_options(args, (*_LAYOUT, *_STUDY)))
+
+
 def _read(reader: Any, args: argparse.Namespace, names: tuple[str, ...], overrides: Any) -> "Study":
-    options = keywords(args, "samples", *names) | {"columns": list(given(args, Column))}
-    study = reader(**{"path": keywords(args, "data")["data"]} | options | overrides)
+    study = reader(**_options(args, names) | overrides)
     note(study.summary())
     return study
+
+
+def _options(args: argparse.Namespace, names: tuple[str, ...]) -> dict[str, Any]:
+    files = {"path": keywords(args, "data")["data"], "columns": list(given(args, Column))}
+    return files | keywords(args, "samples", *names)

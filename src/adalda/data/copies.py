@@ -1,4 +1,4 @@
-"""Finding samples that are exact copies of each other."""
+"""Finding samples that are copies of each other."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -8,23 +8,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from adalda.data.matrix import as_matrix, dense, is_lazy, is_sparse, map_parts, take
+from adalda.data.likeness import NEARLY_IDENTICAL, close_pairs, profiles
+from adalda.data.matrix import as_matrix, dense, is_sparse, map_parts, take
 from adalda.data.study import Study
 
 # Rows with fewer measurements than this can agree by chance.
 _FEWEST_VALUES = 10
-_GLIMPSE = 1000
+_FEWEST_WITH_AN_ID, _ALIKE_WITH_AN_ID = 5, 0.9
+_GLIMPSE, _DENSE_GLIMPSE = 1000, 200
 
 
 def find_copies(*matrices: Any) -> list[list[int]]:
     """Return each set of equal rows, numbered through the matrices in turn."""
     matrices = tuple(map(as_matrix, matrices))
-    if not any(map(is_lazy, matrices)):
-        # Equal rows have equal sums, which seldom happens otherwise, even over a few columns.
-        glimpses = (take(X, columns=slice(_GLIMPSE)) for X in matrices)
-        sums = np.concatenate([part for X in glimpses for part in map_parts(_checksums, X)])
-        if len(np.unique(sums)) == len(sums):
-            return []
+    # Equal rows have equal sums, which seldom happens otherwise, even over a few columns.
+    glimpses = (
+        take(X, columns=slice(_GLIMPSE if is_sparse(X) else _DENSE_GLIMPSE)) for X in matrices
+    )
+    sums = np.concatenate([part for X in glimpses for part in map_parts(_checksums, X)])
+    if len(np.unique(sums)) == len(sums):
+        return []
     found = defaultdict(list)
     for row, (digest, is_telling) in enumerate(_fingerprints(*matrices)):
         if is_telling:
@@ -32,18 +35,51 @@ def find_copies(*matrices: Any) -> list[list[int]]:
     return [rows for rows in found.values() if len(rows) > 1]
 
 
+def copied_samples(training: Study, test: Study) -> list[int]:
+    """Return the test samples that repeat a training sample, exactly or up to rounding."""
+    ours, theirs = as_matrix(training.X), as_matrix(test.X)
+    names, test_names = training.feature_names, test.feature_names
+    if names and test_names and names != test_names:
+        _, here, there = np.intersect1d(names, test_names, return_indices=True)
+        ours, theirs = take(ours, columns=here), take(theirs, columns=there)
+    if ours.shape[1] != theirs.shape[1] or not ours.shape[1]:
+        return []
+    n, vectors = len(training), profiles(ours, theirs)
+    sets = [*find_copies(ours, theirs), *np.sort(close_pairs(vectors, NEARLY_IDENTICAL).T).tolist()]
+    # Two studies may both have an S1. With the same values too, however few, it is one sample.
+    row_of = {name: i for i, name in enumerate(training.samples)}
+    is_named = training.has_ids and test.has_ids and vectors.shape[1] >= _FEWEST_WITH_AN_ID
+    twins = [[row_of[x], n + i] for i, x in enumerate(test.samples) if is_named and x in row_of]
+    alike = [rows for rows in twins if vectors[rows[0]] @ vectors[rows[1]] > _ALIKE_WITH_AN_ID]
+    sets += alike if 2 * len(alike) > len(twins) else []
+    return sorted({row - n for rows in sets if rows[0] < n for row in rows if row >= n})
+
+
 def held_together(study: Study, sets: list[list[int]]) -> Study:
     """Return the study with each set of rows, and all samples of their subjects, in one group."""
     if not sets:
         return study
-    groups = np.array(lone_groups(study) if study.groups is None else study.groups, dtype=object)
-    for rows in sets:
-        for name in set(groups[rows[1:]]):
-            groups[groups == name] = groups[rows[0]]
-    return replace(study, groups=groups.astype(str))
+    groups = _lone_groups(study) if study.groups is None else list(map(str, study.groups))
+    leaders: dict[str, str] = {}
+
+    def leader(name: str) -> str:
+        while name in leaders:
+            name = leaders[name]
+        return name
+
+    for first, *others in sets:
+        kept = leader(groups[first])
+        leaders |= {name: kept for row in others if (name := leader(groups[row])) != kept}
+    return replace(study, groups=np.array([leader(name) for name in groups]))
 
 
-def lone_groups(study: Study) -> list[str]:
+def or_alone(subjects: Any, study: Study) -> NDArray:
+    """Return the subjects as groups, with one of its own for each sample whose subject is blank."""
+    names = np.array(subjects, dtype=str)
+    return np.where(names == "", _lone_groups(study), names) if (names == "").any() else names
+
+
+def _lone_groups(study: Study) -> list[str]:
     """Return a group for each sample, under a name that no subject in another file can share."""
     return [f"{study.source}, {row}" for row in range(len(study))]
 

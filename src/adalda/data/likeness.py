@@ -1,7 +1,7 @@
 """How alike samples are, judged on a few hundred of their features."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,16 +19,34 @@ _WIDEST_SCORE = 3.0
 FEWEST_TELLING = 20
 _LARGEST_SET = 15
 # All pairs are compared within a block. In more samples, those that hash alike share one.
+_FARTHEST_HASHED = 0.5
 _ONE_BLOCK, _BLOCK, _HASH_BITS, _ROUNDS = 2000, 128, 16, 6
 
 
-def profiles(X: Any) -> NDArray:
+class Nearness(NamedTuple):
+    """When samples count as close. The distance is 1 - r.
+
+    A sample's close neighbours lie within `farthest`, and within `contrast` times the distance of
+    its next neighbour. So a cloud, such as a cohort or a cell type, has none, however tight it is.
+    They count only if this `share` of the samples has one.
+    """
+
+    farthest: float
+    contrast: float
+    share: float = 0.0
+
+
+NEARLY_IDENTICAL = Nearness(0.03, 0.1)
+
+
+def profiles(X: Any, *others: Any) -> NDArray:
     """Return a unit vector for each sample, such that dot products are correlations.
 
     Features are logged if none is negative, and standardised. Gaps count as average. The choice
-    of features does not depend on the order of rows or columns.
+    of features does not depend on the order of rows or columns. The rows of `others` follow X's.
     """
-    values = _some_columns(X)
+    columns = _some_columns(X)
+    values = np.vstack([part for own in (X, *others) for part in _values(own, columns)])
     is_gap = ~np.isfinite(values)
     values[is_gap] = 0
     seen = np.maximum(len(values) - is_gap.sum(axis=0), 1)
@@ -52,35 +70,65 @@ def unit_rows(vectors: NDArray) -> NDArray:
     return vectors / np.maximum(lengths, 1e-6)[:, None]
 
 
-def close_pairs(vectors: NDArray, farthest: float, contrast: float) -> NDArray:
-    """Return, in two rows, the pairs that are near each other and far from all but a few others.
-
-    The distance is 1 - r. A sample's close neighbours are within `farthest`, and within
-    `contrast` times the distance of its next neighbour. So a dense cloud, such as a cohort or a
-    cell type, has no close pairs, however tight it is.
-    """
-    found = [np.empty((2, 0), dtype=int)]
-    for blocks in _rounds(vectors) if vectors.shape[1] >= FEWEST_TELLING else ():
-        pairs = [rows[_close_in_block(vectors[rows], farthest, contrast)] for rows in blocks]
-        found += pairs
-        if not any(own.size for own in pairs):
+def close_pairs(vectors: NDArray, nearness: Nearness) -> NDArray:
+    """Return, in two rows, the pairs of samples that are each among the other's close ones."""
+    pairs = np.empty((2, 0), dtype=int)
+    # Hashing brings together only what is very close.
+    is_findable = len(vectors) <= _ONE_BLOCK or nearness.farthest < _FARTHEST_HASHED
+    for blocks in _rounds(vectors) if is_findable and vectors.shape[1] >= FEWEST_TELLING else ():
+        found = [rows[_close_in_block(vectors[rows], nearness)] for rows in blocks]
+        pairs = np.hstack([pairs, *found])
+        if len(np.unique(pairs)) <= nearness.share * len(vectors) / _ROUNDS:
             break
-    return np.unique(np.hstack(found), axis=1)
+    return pairs if len(np.unique(pairs)) >= nearness.share * len(vectors) else pairs[:, :0]
+
+
+def excess_correlation(vectors: NDArray, sets: NDArray, labels: NDArray) -> tuple[float, float]:
+    """Return how much more alike samples of one set are than others of their classes, and its z.
+
+    This is Mantel's test, with the mean and variance that shuffling within the classes gives.
+    """
+    sizes, n = np.bincount(labels), len(labels)
+    vectors = unit_rows(vectors - (sum_rows(vectors, labels) / sizes[:, None])[labels])
+    own = np.einsum("ij,ij->i", vectors, vectors)
+    members = sum_rows(np.eye(len(sizes))[labels], sets)
+    in_sets = members.T @ members - np.diag(sizes)  # Ordered pairs, for each two classes.
+    if not (n_pairs := in_sets.sum()):
+        return 0.0, 0.0
+    totals = sum_rows(vectors, labels)
+    usual = totals @ totals.T - np.diag(np.bincount(labels, own))
+    usual /= np.maximum(np.outer(sizes, sizes) - np.diag(sizes), 1)
+    observed = np.square(sum_rows(vectors, sets)).sum() - own.sum()
+    excess = (observed - (in_sets * usual).sum()) / n_pairs
+    some = vectors[:: 1 + n // _ONE_BLOCK]
+    variance = np.square(np.triu(some @ some.T, 1)).sum() / (len(some) * (len(some) - 1) / 2)
+    return float(excess), float(excess * np.sqrt(n_pairs / 2 / max(variance, 1e-12)))
+
+
+def sum_rows(vectors: NDArray, codes: NDArray) -> NDArray:
+    """Add up the rows of each code. Codes run from 0, and all occur."""
+    order = np.argsort(codes, kind="stable")
+    return np.add.reduceat(vectors[order], np.flatnonzero(np.diff(codes[order], prepend=-1)))
 
 
 def _some_columns(X: Any) -> NDArray:
     n, p = X.shape
     wanted = min(_MOST_FEATURES, max(_FEWEST_FEATURES, _MOST_CELLS // max(n, 1)))
     if p <= wanted:
-        return np.array(dense(X))
-    sums = _column_sums(X)
-    if np.isfinite(sums).sum() < wanted:
-        sums = sum_parts(lambda part: np.nansum(dense(part), axis=0), X)
-    order = np.argsort(-sums)[: max(wanted, min(_ABUNDANT, np.isfinite(sums).sum() // 2))]
-    columns = np.sort(order[np.linspace(0, len(order) - 1, wanted).astype(int)])
-    if is_lazy(X) or is_sparse(X):
-        return np.vstack(map_parts(dense, take(X, columns=columns)))
-    return np.array(dense(take(X, columns=columns)))
+        return np.arange(p)
+    order = np.arange(p)  # A pass over a store costs more than the choice is worth.
+    if not is_lazy(X):
+        sums = _column_sums(X)
+        if np.isfinite(sums).sum() < wanted:
+            sums = sum_parts(lambda part: np.nansum(dense(part), axis=0), X)
+        order = np.argsort(-sums)[: max(wanted, np.isfinite(sums).sum())]
+    order = order[: max(wanted, min(_ABUNDANT, len(order) // 2))]
+    return np.sort(order[np.linspace(0, len(order) - 1, wanted).astype(int)])
+
+
+def _values(X: Any, columns: NDArray) -> list[NDArray]:
+    part = take(X, columns=columns)
+    return map_parts(dense, part) if is_lazy(X) else [dense(part)]
 
 
 def _column_sums(X: Any) -> NDArray:
@@ -104,12 +152,13 @@ def _rounds(vectors: NDArray) -> Iterator[list[NDArray]]:
         yield np.array_split(order, n // _BLOCK)
 
 
-def _close_in_block(vectors: NDArray, farthest: float, contrast: float) -> NDArray:
+def _close_in_block(vectors: NDArray, nearness: Nearness) -> NDArray:
+    farthest, contrast, share = nearness
     distances = 1 - vectors @ vectors.T
     np.fill_diagonal(distances, np.inf)
     rows = np.flatnonzero(distances.min(axis=1) <= farthest)
     most = min(_LARGEST_SET, len(vectors) // 3)
-    if not rows.size or most < 2:
+    if len(rows) <= share * len(vectors) / _ROUNDS or most < 2:
         return np.empty((2, 0), dtype=int)
     nearest = np.sort(np.partition(distances[rows], most - 1, axis=1)[:, :most], axis=1)
     inner, outer = nearest[:, :-1], nearest[:, 1:]

@@ -60,6 +60,8 @@ def count_stored(X: Any) -> int:
 def as_matrix(X: Any) -> Any:
     """Return X in a form that `take` can index, copying only where it must."""
     if is_anndata(X):
+        if X.X is None:
+            raise ValueError("The AnnData has no X. Set it to one of its layers.")
         X = X.X.to_memory() if hasattr(X.X, "to_memory") else X.X
     if is_lazy(X) and np.isnan(X.shape).any():
         X = X.copy().compute_chunk_sizes()

@@ -58,6 +58,10 @@ class Study:
         The data's name, all files that were read, and what was guessed or set aside.
     n_features_read : int, optional
         The number of features before any restriction to a list.
+    groups_declared, groups_sought : bool
+        Whether the user named the groups, and whether the search for them is done or waived.
+    codes : tuple of str
+        Features from a file that look like a stage or a grade, and may give away the class.
     """
 
     X: Any
@@ -77,6 +81,9 @@ class Study:
     files: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     n_features_read: int | None = None
+    groups_declared: bool = False
+    groups_sought: bool = False
+    codes: tuple[str, ...] = ()
 
     @classmethod
     def from_arrays(
@@ -151,6 +158,7 @@ class Study:
             None if groups is None else as_levels(by_sample(groups, "groups"), "groups"),
             batch=None if batches is None else "batch",
             has_ids=samples is not None,
+            groups_declared=groups is not None,
         )
 
     @classmethod

@@ -37,6 +37,16 @@ DESIGN = Vocabulary(
     r"(\w+ )?date( \w+)?|visit|time ?point",
 )
 BATCHES = Vocabulary(r"(\w+ )?(batch|plate|cohort|site|cent(er|re))( ?(id|no|nr|number))?")
+NO_SUBJECTS = Vocabulary(
+    r"(.+ )?(\w*type|class|stage|grade|tissue|cluster|louvain|leiden|phase|age)( .+)?",
+    r"(.+ )?(time ?(point)?|visit|day|week|month|year|date|dose)s?( .+)?",
+    r"(.+ )?(batch|plate|cohort|site|cent(er|re)|slide|chip|lane|well|position)( ?id| .+)?",
+)
+"""Samples that share one of these are alike, and yet no replicates."""
+CLINICAL_CODES = Vocabulary(
+    r"(.+ )?(stage|grade|severity|diagnosis|status|class|group|label|outcome|response)( .+)?",
+    r"(.+ )?(disease|condition|phenotype|gleason|ecog|tnm|figo|nyha|braak|cdr|metastas[ie]s)( .+)?",
+)
 SUMMARIES = Vocabulary(
     r"(grand )?total|sum|mean|average",
     r"no feature|ambiguous|too low aqual|not aligned|alignment not unique",

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from adalda.io.delimited import split_text
 from adalda.io.layout import Layout
-from adalda.io.rows import Rows, split_text, without_blanks
+from adalda.io.rows import Rows, without_blanks
 from adalda.io.source import ZIP, decode, read_bytes
 from adalda.io.workbook import read_workbook
 

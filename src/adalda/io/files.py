@@ -8,11 +8,12 @@ from contextlib import suppress
 from adalda.data import Study
 from adalda.data.notation import BREAK
 from adalda.io.annotations import annotated
+from adalda.io.delimited import split_text
 from adalda.io.file import WORKBOOK, File
 from adalda.io.formats import FORMATS, geo, mwtab, parquet
 from adalda.io.formats.gct import CLS_START, read_cls
 from adalda.io.layout import Layout
-from adalda.io.rows import Rows, split_text
+from adalda.io.rows import Rows
 from adalda.io.sheet import Sheet
 from adalda.io.source import decode, read_bytes
 from adalda.io.workbook import read_workbook

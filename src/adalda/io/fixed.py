@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adalda.data import Study
+from adalda.data.vocabulary import SUMMARIES
 from adalda.io.annotations import naming_column, readable_column
-from adalda.io.grid import Grid, used_features
+from adalda.io.grid import Grid, refuse_losing_most, used_features
 from adalda.io.layout import Layout
 from adalda.io.rows import Rows
 from adalda.names import counted, distinct, folded, listing
@@ -28,7 +29,10 @@ def features_in_rows(
     _check_orientation(layout, "columns", body.source)
     if not len(samples) or not len(body):
         raise ValueError(f"{body.source} has no measurements under {listing(header, 4)}.")
-    ids = [header[j] for j in samples]
+    ids, names, notes = [header[j] for j in samples], next(iter(facts.values())), []
+    if len(body) > 1 and names[-1] in SUMMARIES and names[-1] not in layout.keep:
+        notes.append(f"Skipped the last row, {names[-1]!r}.")
+        body, facts = body.take(range(len(body) - 1)), {k: x[:-1] for k, x in facts.items()}
     grid = Grid.parse(ids, body.select(samples), layout, has_names=False)
     features, readable = _names(facts, layout)
     grid.check(used_features(features, layout), ~np.array(layout.excludes(ids)))
@@ -38,7 +42,7 @@ def features_in_rows(
         feature_names=features,
         descriptions=readable,
         source=body.source,
-        notes=grid.notes,
+        notes=(*grid.notes, *notes),
     )
 
 
@@ -51,7 +55,12 @@ def samples_in_rows(
 ) -> Study:
     """Return the table of these columns. `facts` describe all columns, and the first names them."""
     _check_orientation(layout, "rows", grid.source)
-    is_feature = is_measured.copy()
+    # A lab may have added its own columns to the export.
+    is_feature = is_measured & ~grid.is_text & [bool(name) for name in grid.header]
+    is_feature[grid.find(layout.descriptive)] = False
+    added = [grid.header[j] for j in np.flatnonzero(is_measured & grid.is_text) if grid.header[j]]
+    notes = [f"Not features, being text: {listing(added)}."] * bool(added)
+    refuse_losing_most(grid, is_feature)
     is_feature[layout.applicable(layout.keep, grid.header, "column")] = True
     if not is_feature.any() or not grid.n_rows:
         raise ValueError(f"{grid.source} has no measurements under {listing(grid.header, 4)}.")
@@ -70,7 +79,7 @@ def samples_in_rows(
         columns=dict(zip(distinct(grid.header[j] for j in others), cells, strict=True)),
         descriptions=readable,
         source=grid.source,
-        notes=grid.notes,
+        notes=(*grid.notes, *notes),
     )
 
 

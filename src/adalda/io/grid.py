@@ -1,6 +1,6 @@
 """A rectangle of cells under a header, each cell known both as text and as a number."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from adalda.data.gaps import Gap, has_reason
 from adalda.data.matrix import LARGEST
 from adalda.data.notation import Notation, doubtful_cell, is_number
+from adalda.data.vocabulary import FEATURE_FACTS, IDS
 from adalda.io.layout import Layout
 from adalda.io.rows import Rows, spread
-from adalda.names import distinct, match
+from adalda.names import distinct, folded, match
 
 _CENSORED = (Gap.BELOW_LIMIT, Gap.ABOVE_LIMIT)
 
@@ -64,7 +65,10 @@ class Grid:
             if notation.decimal == ",":
                 notes.append("Numbers have a decimal comma (`decimal=`).")
         numbers, is_word = notation.parse(body.joined, len(header))
-        return cls(header, numbers, is_word, body.text, place, body.source, tuple(notes))
+        grid = cls(header, numbers, is_word, body.text, place, body.source, tuple(notes))
+        if has_names:
+            grid._refuse_mixed_marks(layout)
+        return grid
 
     @property
     def n_rows(self) -> int:
@@ -82,6 +86,14 @@ class Grid:
     def columns(self, positions: Sequence[int] | NDArray) -> NDArray:
         """Return whole columns as text, one in each row of the result."""
         return self.text(range(self.n_rows), list(positions)).T
+
+    def find(self, names: Collection[str]) -> list[int]:
+        """Return the columns that have one of these folded names."""
+        return [j for j, name in enumerate(self._folded_header) if name in names] if names else []
+
+    @cached_property
+    def _folded_header(self) -> list[str]:
+        return list(map(folded, self.header))
 
     @cached_property
     def is_text(self) -> NDArray:
@@ -128,6 +140,34 @@ class Grid:
         raise ValueError(
             f"{self.place(i, j)}: {cell[:60]!r} {problem}, or list it in `gaps=` if it means "
             f"'no value'.{others}"
+        )
+
+    def _refuse_mixed_marks(self, layout: Layout) -> None:
+        """A whole column with the other decimal mark would pass for text, and be set aside."""
+        for j in spread((np.flatnonzero(self.is_text[1:]) + 1).tolist(), 100):
+            name, rows = self.header[j], spread(np.flatnonzero(self.is_word[:, j]).tolist(), 10)
+            is_aside = folded(name) in layout.descriptive or name in IDS or name in FEATURE_FACTS
+            if is_aside or not len(rows) or any(layout.excludes([name])):
+                continue
+            if all(map(is_number, cells := self.text(rows, [j])[:, 0])):
+                raise ValueError(
+                    f"{self.place(rows[0], j)}: {cells[0]!r} has another decimal mark than the "
+                    "rest of the table. Correct that column, or leave it out (`exclude=`)."
+                )
+
+
+def refuse_losing_most(grid: Grid, is_feature: NDArray) -> None:
+    """A column with no name, or with more words than numbers, is set aside. Most cannot be."""
+    is_lost = ~is_feature & (grid.is_text | [not name for name in grid.header])
+    is_lost[:2] = False
+    lost = np.count_nonzero(~np.isnan(grid.numbers[:, is_lost]))
+    if lost > grid.n_rows and lost > np.count_nonzero(~np.isnan(grid.numbers)[:, is_feature]):
+        j = int(np.flatnonzero(is_lost & ~np.isnan(grid.numbers).all(axis=0))[0])
+        i = int(grid.is_word[:, j].argmax())
+        raise ValueError(
+            f"Most numbers in {grid.source} would go unread: they have no name, or stand among "
+            f"words, as at {grid.place(i, j)} ({grid.text([i], [j])[0, 0][:60]!r}). Check "
+            "`header_line=`, or list a word that means 'no value' in `gaps=`."
         )
 
 

@@ -8,23 +8,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adalda.data import Study
-from adalda.data.copies import find_copies, held_together, lone_groups
-from adalda.data.matrix import is_lazy
+from adalda.data.copies import find_copies, held_together, or_alone
+from adalda.data.replicates import group_note, keeps_enough, with_inferred_groups
 from adalda.data.vocabulary import SUBJECTS
-from adalda.names import counted, listing
-
-# With fewer subjects in a class, grouped folds are the user's choice to make.
-_FEWEST_SUBJECTS = 3
+from adalda.names import listing
 
 
 def with_groups(table: Study, column: str | Literal[False] | None, pattern: str | None) -> Study:
     """Return the study with each sample's group, unless all are independent."""
-    copies, notes = [] if is_lazy(table.X) else find_copies(table.X), []
+    copies, notes = find_copies(table.X), []
     if copies:
         pairs = (" = ".join(table.samples[i] for i in rows) for rows in copies)
         notes.append(f"Samples with exactly the same values: {listing(pairs)}.")
     if column is False:
-        return table.noting(*notes)
+        if pattern:
+            raise ValueError(
+                "`group_pattern=` does not apply beside `groups=False`. Leave one out."
+            )
+        return replace(table, groups_sought=True).noting(*notes)
 
     ids = np.array(table.samples, dtype=object)
     if column or pattern:
@@ -32,25 +33,25 @@ def with_groups(table: Study, column: str | Literal[False] | None, pattern: str 
         if pattern:
             subjects, origin = _parts(subjects, pattern), f"a part of {origin}"
     else:
-        subjects, origin = _evident_subjects(table, table.y, notes) or (ids, "")
+        subjects, origin = _evident_subjects(table, notes) or (ids, "")
     if origin:
-        named = np.where(subjects == "", lone_groups(table), subjects)
-        table = replace(table, groups=named.astype(str))
+        groups = or_alone(subjects, table)
+        table = replace(table, groups=groups, groups_declared=bool(column or pattern))
     if (table := held_together(table, copies)).groups is not None:
-        count = counted(table.units.max() + 1, "group")
-        notes.append(f"{count} by {origin or 'those copies'} stay whole in all folds (`groups=`).")
-    return table.noting(*notes)
+        notes.append(group_note(table, origin or "those copies"))
+    return with_inferred_groups(table.noting(*notes), [])
 
 
-def _evident_subjects(table: Study, y: NDArray, notes: list[str]) -> tuple[NDArray, str] | None:
-    """Return a column of subjects, or the IDs, where they repeat."""
+def _evident_subjects(table: Study, notes: list[str]) -> tuple[NDArray, str] | None:
+    """Return a column that is named as subjects are, or the IDs, where they repeat."""
     candidates = {repr(name): cells for name, cells in table.columns.items() if name in SUBJECTS}
     candidates["repeated IDs"] = np.array(table.samples, dtype=object)
+    labels = np.unique(table.y, return_inverse=True)[1]
     for origin, cells in candidates.items():
-        filled = cells[cells != ""]
-        if len(set(filled)) == len(filled):
+        units = np.unique(or_alone(cells, table), return_inverse=True)[1]
+        if units.max() + 1 == len(table):
             continue
-        if all(len(set(cells[y == name])) >= _FEWEST_SUBJECTS for name in set(y)):
+        if keeps_enough(units, labels):
             return cells, origin
         notes.append(
             f"Samples count as independent despite {origin}: there are too few (`groups=`)."

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
-from itertools import repeat
+from itertools import repeat, takewhile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from adalda.io.rows import BLANK, Rows, is_blank, spread
 from adalda.names import counted, folded
 
 _SEARCHED_ROWS = 200
-_SEARCHED_CELLS = 100_000
+_SEARCHED_CELLS = 30_000
 # A header may start with "#", and so may QIIME's row of types. cBioPortal has four such rows.
 _FEWEST_COMMENTS = 3
 
@@ -123,7 +123,7 @@ def _find_header(rows: Rows, names: Collection[str], has_numbers: bool) -> int:
     """Return the first row that is about as full as the table, unlike a title or a remark."""
     searched: list[list[str]] = []
     fill: list[int] = []
-    while len(fill) < min(len(rows), _SEARCHED_ROWS) and sum(fill[:-2]) < _SEARCHED_CELLS:
+    while len(fill) < min(len(rows), _SEARCHED_ROWS) and sum(fill[:-6]) < _SEARCHED_CELLS:
         searched.append(cells := rows.cells(len(fill)))
         # A header's first cell may be empty.
         fill.append(len(cells) - cells.count("") + (not cells[0] and any(cells)))
@@ -137,17 +137,20 @@ def _find_header(rows: Rows, names: Collection[str], has_numbers: bool) -> int:
     first = next((i for i in wide if fill[i] >= full or searched[i][0][:1] != "#"), wide[0])
     if has_numbers:
         first = _row_of_names(searched, [i for i in wide if i >= first])
-    for i in [i for i in wide if i >= first][:8] if names else ():
-        cells = searched[i]
-        named = [j for j, cell in enumerate(cells) if folded(cell) in names]
-        # Where samples are in columns, the label or a feature names a row of the table itself.
-        if i > first and (any(map(is_number, cells[:20])) or 2 * len(set(cells)) <= fill[i]):
-            break
+    later = [i for i in wide if i >= first][:8]
+    # Where samples are in columns, the label or a feature names a row of the table itself.
+    later[1:] = takewhile(lambda i: _may_be_names(searched[i], fill[i]), later[1:])
+    for i in later if names and len(later) > 1 else ():
+        named = [j for j, cell in enumerate(searched[i]) if folded(cell) in names]
         if named and (named != [0] or fill[i] > fill[first]):
             return i
     if full == 2 and first and len(searched[first - 1]) == 1 and is_number(searched[first][-1]):
         return first - 1  # One sample, under R's short header.
     return first
+
+
+def _may_be_names(cells: list[str], n_filled: int) -> bool:
+    return not any(map(is_number, cells[:20])) and 2 * len(set(cells)) > n_filled
 
 
 def _row_of_names(searched: list[list[str]], wide: list[int]) -> int:
@@ -156,7 +159,7 @@ def _row_of_names(searched: list[list[str]], wide: list[int]) -> int:
     for i in wide:
         cells = [cell for cell in searched[i] if cell]
         some = spread(cells[1:], 50)
-        if i > wide[0] and any(searched[i][:2]) and 2 * sum(map(is_number, some)) > len(some):
+        if i > wide[0] and any(searched[i][:2]) and 6 * sum(map(is_number, some)) > len(some):
             most = max(counts.values())
             return next(k for k, count in counts.items() if 3 * count > 2 * most)
         counts[i] = len(set(cells))
@@ -174,14 +177,8 @@ def _without_remarks(rows: Rows, header: int, width: int) -> Rows:
             return _width(row) < width or BREAK not in row.rstrip(BLANK) or row[:4] == "#q2:"
         return row == joined[header] and not is_number(row.rpartition(BREAK)[2])
 
-    marks = ("#", "!", joined[header])
-    rows = rows.without(
-        [
-            i
-            for i, row in enumerate(joined)
-            if row.startswith(marks) and i > header and is_remark(row)
-        ]
-    )
+    marked = rows.starting_with("#", "!", joined[header])
+    rows = rows.without([i for i in marked if i > header and is_remark(joined[i])])
     joined, lines, end = rows.joined, rows.lines, len(rows)
     most = 1 if width > 6 else 0  # Under a wide table, a footer may be a key and its value.
     while width > 1 and end > header + 2 and joined[end - 1].strip(BLANK).count(BREAK) <= most:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from adalda.names import folded, locate
@@ -79,7 +80,7 @@ class Layout:
             if isinstance(getattr(self, name), str):
                 raise ValueError(f"{name} must be a list of names, not one string.")
 
-    @property
+    @cached_property
     def descriptive(self) -> set[str]:
         """The names of all columns that are known to describe the samples, folded."""
         return {folded(name) for name in (self.label, self.id, *self.columns) if name}

@@ -13,6 +13,7 @@ from adalda.data.notation import as_numbers
 from adalda.io.annotations import count_found
 from adalda.io.layout import Layout
 from adalda.io.records import Records
+from adalda.io.rows import spread
 from adalda.io.sheet import Sheet
 from adalda.names import folded, listing
 
@@ -52,7 +53,7 @@ class _Preview:
 
     @cached_property
     def numeric(self) -> list[int]:
-        parsed = (as_numbers(cells) for cells in self.columns)
+        parsed = (as_numbers(spread(list(filter(None, cells)), 100)) for cells in self.columns)
         return [j for j, (x, is_word) in enumerate(parsed) if np.isfinite(x).sum() > is_word.sum()]
 
     @property
@@ -91,12 +92,11 @@ def find_long_columns(records: Records, layout: Layout, sheet: Sheet | None) -> 
     if layout.expected and not set(layout.expected).isdisjoint(header):
         return None
     rows = np.sort(np.random.default_rng(0).choice(n, min(n, _PREVIEW_ROWS), replace=False))
-    # Two rows tell whether there are too many numbers for a long table, and spare the rest.
-    ends = _Preview(header, records.text([0, n - 1]).T, False, records.source)
-    names_value = bool(
-        ends.of_kind([*words.USUAL_VALUES, words.VALUES]) or ends.called(*layout.layers)
-    )
-    if not names_value and len(ends.numeric) > _MOST_NUMERIC + len(layout.descriptive):
+    # A few rows tell whether there are too many numbers for a long table, and spare the rest.
+    few = _Preview(header, records.text(spread(rows.tolist(), 8)).T, False, records.source)
+    names_value = bool(few.of_kind(words.USUAL_VALUES) or few.called(*layout.layers))
+    names_value |= 0 < len(few.of_kind([words.VALUES])) <= _MOST_NUMERIC
+    if not names_value and len(few.numeric) > _MOST_NUMERIC + len(layout.descriptive):
         return None
     seen = _Preview(header, records.text(rows.tolist()).T, n <= _PREVIEW_ROWS, records.source)
 

@@ -27,7 +27,7 @@ def samples_lie_in_rows(grid: Grid, layout: Layout, sheet: Sheet | None) -> bool
     if layout.samples_in:
         return layout.samples_in == "rows"
     header = grid.header
-    if layout.feature_column and folded(layout.feature_column) in map(folded, header):
+    if layout.feature_column and grid.find([folded(layout.feature_column)]):
         return False
     sides = [cells.tolist() for cells in grid.columns(_side_columns(grid))]
     if layout.expected:
@@ -35,7 +35,7 @@ def samples_lie_in_rows(grid: Grid, layout: Layout, sheet: Sheet | None) -> bool
         if across or max(down):
             return _weigh(grid, across, max(down), "The model's features")
 
-    named = [j for j, name in enumerate(header) if folded(name) in layout.descriptive]
+    named = grid.find(layout.descriptive)
     in_header = bool(named) and not (named == [0] and 2 * len(set(header[1:])) <= len(header))
     if sheet is not None and not (sheet.by_position and in_header):
         in_columns, in_rows = (

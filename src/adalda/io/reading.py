@@ -9,6 +9,7 @@ import numpy as np
 
 from adalda.data import Study
 from adalda.data.joining import join
+from adalda.data.leaks import find_codes
 from adalda.io.annotations import annotated_tables
 from adalda.io.assays import (
     FilePath,
@@ -129,7 +130,8 @@ def read_study(
     exact_labels : bool
         Whether labels that differ only in case or spacing are different classes.
     groups : str or False, optional
-        The column of subjects. By default, one that is named so, or IDs that repeat.
+        The column of subjects. By default, replicates are found from the IDs, the columns and
+        the values. False treats all samples as independent.
     group_pattern : str, optional
         A regular expression for the subject's part of that column, or of the sample ID.
     features : sequence of str, or path, optional
@@ -150,12 +152,12 @@ def read_study(
     table = read_table(path, samples, label=label, columns=columns, **options)
     label = _label_column(table, label)
     n_features_read = len(table.features)
-    if features is not None:
-        table = _restricted(
-            table, read_names(features) if isinstance(features, FilePath) else features
-        )
+    listed = read_names(features) if isinstance(features, FilePath) else features
+    if listed is not None:
+        table = _restricted(table, listed)
     table, y = assign_classes(table, label, classes, exact_labels)
     study = replace(table, y=y, label=label, n_features_read=n_features_read)
+    study = replace(study, codes=find_codes(study, [*options.get("keep", ()), *(listed or ())]))
     return with_groups(study, groups, group_pattern)
 
 

@@ -9,7 +9,7 @@ from adalda.data import Study
 from adalda.data.notation import as_numbers
 from adalda.data.vocabulary import FEATURE_IDS, IDS
 from adalda.io.annotations import readable_column
-from adalda.io.grid import Grid, used_features
+from adalda.io.grid import Grid, refuse_losing_most, used_features
 from adalda.io.identifiers import is_bookkeeping, settled_id_column
 from adalda.io.layout import Layout
 from adalda.io.margins import find_margins, without_margins
@@ -38,7 +38,7 @@ def interpret(grid: Grid, layout: Layout, sheet: Sheet | None) -> Study:
     is_feature = _is_feature(grid, layout, sheet)
     if not is_feature.any():
         raise _no_measurements(grid)
-    _refuse_losing_most(grid, is_feature)
+    refuse_losing_most(grid, is_feature)
 
     def has_cells(j: np.intp) -> bool:
         return bool(grid.is_word[:, j].any()) or not np.isnan(grid.numbers[:, j]).all()
@@ -83,8 +83,7 @@ def _is_feature(grid: Grid, layout: Layout, sheet: Sheet | None) -> NDArray:
     described = layout.descriptive | {folded(name) for name in (sheet.columns if sheet else ())}
     if layout.expected:
         described -= set(map(folded, layout.expected))
-    if described:
-        is_feature &= np.array([folded(name) not in described for name in grid.header])
+    is_feature[grid.find(described)] = False
     if layout.keep:
         is_feature[layout.applicable(layout.keep, grid.header, "column")] = True
     return is_feature
@@ -104,21 +103,6 @@ def _sample_ids(
     if key is None:
         return None, tuple(str(i + 1) for i in range(grid.n_rows))
     return key, tuple(cell or f"row {i + 1}" for i, cell in enumerate(columns[key]))
-
-
-def _refuse_losing_most(grid: Grid, is_feature: NDArray) -> None:
-    """A column with no name, or with more words than numbers, is set aside. Most cannot be."""
-    is_lost = ~is_feature & (grid.is_text | [not name for name in grid.header])
-    is_lost[:2] = False
-    lost = np.count_nonzero(~np.isnan(grid.numbers[:, is_lost]))
-    if lost > grid.n_rows and lost > np.count_nonzero(~np.isnan(grid.numbers)[:, is_feature]):
-        j = int(np.flatnonzero(is_lost & ~np.isnan(grid.numbers).all(axis=0))[0])
-        i = int(grid.is_word[:, j].argmax())
-        raise ValueError(
-            f"Most numbers in {grid.source} would go unread: they have no name, or stand among "
-            f"words, as at {grid.place(i, j)} ({grid.text([i], [j])[0, 0][:60]!r}). Check "
-            "`header_line=`, or list a word that means 'no value' in `gaps=`."
-        )
 
 
 def _refuse_lack_of_header(grid: Grid, layout: Layout, sheet: Sheet | None) -> None:

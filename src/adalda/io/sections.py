@@ -31,7 +31,7 @@ def between(rows: Rows, begin: str, end: str | None = None) -> Rows:
 
 def main_section(rows: Rows) -> Rows:
     """Of sections that open as ``[Results]`` does, return that of results, or else the longest."""
-    marked = (i for i, row in enumerate(rows.joined) if row.startswith("["))
+    marked = rows.starting_with("[")
     starts = [i for i in marked if _BRACKETED.fullmatch(rows.joined[i].rstrip(BLANK))]
     # In a single column, a cell such as [Not Available] looks like a marker.
     if not starts or not any(BREAK in row for row in rows.joined[starts[0] :]):

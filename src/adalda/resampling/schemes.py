@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adalda.data import Study
-from adalda.data.copies import find_copies
+from adalda.data.copies import copied_samples
 from adalda.data.labels import independent_counts
-from adalda.data.matrix import take
 from adalda.names import counted, listing
 from adalda.resampling.folds import stratified_folds
 
@@ -147,21 +146,11 @@ class SeparateTest:
                 f"The test set and the training samples share {listing(sorted(shared))}. "
                 "Keep each group on one side."
             )
-        if copied := [test.samples[i] for i in self._copied_from(training)]:
+        if copied := [test.samples[i] for i in copied_samples(training, test)]:
             raise ValueError(
                 f"The test set repeats training samples: {listing(copied)}. "
                 "Keep each sample on one side."
             )
-
-    def _copied_from(self, training: Study) -> list[int]:
-        ours, theirs = training.X, self.study.X
-        names, test_names = training.feature_names, self.study.feature_names
-        if names and test_names and names != test_names:
-            _, here, there = np.intersect1d(names, test_names, return_indices=True)
-            ours, theirs = take(ours, columns=here), take(theirs, columns=there)
-        n = len(training)
-        sets = [rows for rows in find_copies(ours, theirs) if rows[0] < n]
-        return sorted(row - n for rows in sets for row in rows if row >= n)
 
 
 Scheme = CrossValidation | LeaveOneBatchOut | SeparateTest

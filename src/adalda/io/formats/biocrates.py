@@ -40,7 +40,7 @@ def read(file: File, sheet: Sheet | None) -> Study:
     )
     samples, _ = without_margins(grid, ~is_sample, corner)
     is_named = (samples.columns(keys[:1]) != "").mean() > 0.5 if is_sample.any() else True
-    is_measured = (np.arange(len(header)) > corner) & [bool(name) for name in header]
+    is_measured = np.arange(len(header)) > corner
     return samples_in_rows(samples, layout, is_measured, keys[0 if is_named else -1])
 
 

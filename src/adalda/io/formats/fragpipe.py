@@ -32,7 +32,7 @@ def read(file: File, sheet: Sheet | None) -> Study:
     body = without_blanks(body)
     proteins = text_columns(header, body, ["protein"])["protein"]
     decoys = [i for i, name in enumerate(proteins) if name.startswith(_DECOYS)]
-    body = body.without(decoys)
+    body = body.without([*decoys, *np.flatnonzero(proteins == "").tolist()])
 
     layer, note = choose_quantity(list(quantities), layout)
     samples = quantities[layer]

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from adalda.data import Study
+from adalda.data.notation import as_numbers
 from adalda.io.file import File
 from adalda.io.fixed import features_in_rows, with_columns
 from adalda.io.header import split_header
@@ -13,7 +14,7 @@ from adalda.io.sheet import Sheet
 from adalda.names import distinct, listing
 
 _START = re.compile(r'\s*"?#1[.,][23]\b')
-_NULL = "-666"
+_NULL = -666
 CLS_START = re.compile(r"\s*(\d+[ \t]+\d+[ \t]+1\s*[\r\n]\s*#|#numeric)")
 
 
@@ -38,7 +39,8 @@ def read(file: File, sheet: Sheet | None) -> Study:
             "that line needs correcting."
         )
     about_samples = body.text(range(n_columns), range(len(header)))
-    about_samples[about_samples == _NULL] = ""
+    is_null = as_numbers(about_samples.flat)[0] == _NULL
+    about_samples[is_null.reshape(about_samples.shape)] = ""
     body = body.take(range(n_columns, len(body)))
     cells = body.text(range(len(body)), range(1 + n_facts)).T
     facts = dict(zip(distinct(header[: 1 + n_facts]), cells, strict=True))

@@ -28,8 +28,7 @@ def read(file: File, sheet: Sheet | None) -> Study:
         )
     header = [*_PEDIGREE, *header[len(_PEDIGREE) :]]
     grid = Grid.parse(header, without_blanks(body), layout)
-    is_variant = (np.arange(len(header)) >= len(_PEDIGREE)) & ~grid.is_text
-    is_variant &= [bool(name) and name.casefold() not in layout.descriptive for name in header]
+    is_variant = np.arange(len(header)) >= len(_PEDIGREE)
     table = samples_in_rows(grid, layout, is_variant, key=1)
 
     # 0 is an unknown parent or sex. -9 is a missing phenotype, and so is 0 beside cases, 2.
