@@ -1,4 +1,7 @@
 import os
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -22,3 +25,12 @@ def test_a_link_and_the_permissions_survive(tmp_path):
     (link := tmp_path / "link").symlink_to(path)
     write_atomically(link, "new")
     assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", 0o600)
+
+
+@pytest.mark.skipif(not Path("/dev/stdout").exists(), reason="There is no /dev/stdout")
+def test_a_redirected_stream_is_added_to(tmp_path):
+    (log := tmp_path / "all.csv").write_text("old\n")
+    code = "from adalda.atomic import write_atomically as write; write('/dev/stdout', 'new')"
+    with log.open("a") as stream:
+        subprocess.run([sys.executable, "-c", code], stdout=stream, check=True)
+    assert log.read_text() == "old\nnew"

@@ -44,9 +44,16 @@ def with_inferred_groups(study: Study, copies: list[list[int]]) -> Study:
     Members must be more alike than other samples of their classes, and each class must keep
     `FEWEST_GROUPS`. The groups that the study has are only ever merged.
     """
+    from adalda.threads import one_blas_thread  # It loads SciPy, which scoring does without.
+
     study = replace(held_together(study, copies), groups_sought=True)
     if study.groups_declared or len(study) < 2 * FEWEST_GROUPS:
         return study
+    with one_blas_thread():
+        return _with_replicates(study)
+
+
+def _with_replicates(study: Study) -> Study:
     vectors, labels = profiles(study.X), np.unique(study.y, return_inverse=True)[1]
     candidates = dict(_partitions(study))
     while origin := _most_alike(candidates, study, vectors, labels):

@@ -33,7 +33,7 @@ COUNTERS = Vocabulary(r"|unnamed( \d+)?|index( level \d)?|idx|row( ?(id|names?|n
 COUNTS_ROWS = Vocabulary(r"n|no|nr|num|number|x|x?1|v1|s no|sr no|order")
 DESIGN = Vocabulary(
     r"(batch|plate|replicate|cohort|cage|block)( ?(id|no|nr|number))?",
-    r"(run|injection|inj|acquisition) ?(order|index|no|number)|injection|order",
+    r"(run|injection|inj|acquisition) ?(order|index|no|number)|injection|order|position",
     r"(\w+ )?date( \w+)?|visit|time ?point",
 )
 BATCHES = Vocabulary(r"(\w+ )?(batch|plate|cohort|site|cent(er|re))( ?(id|no|nr|number))?")

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from adalda.data import Study
 from adalda.data.notation import is_number
 from adalda.data.vocabulary import READABLE_NAMES
+from adalda.io.layout import Layout
 from adalda.io.rows import spread
 from adalda.io.sheet import Sheet
 from adalda.names import REPEAT_MARK, distinct, listing, match
@@ -36,6 +37,19 @@ def naming_column(columns: Mapping[Key, NDArray], expected: Sequence[str] | None
         return None
     found = {key: count_found(expected, cells.tolist()) for key, cells in columns.items()}
     return max(found, key=found.__getitem__) if any(found.values()) else None
+
+
+def names_and_descriptions(
+    facts: Mapping[str, NDArray], layout: Layout, guess: bool = False
+) -> tuple[tuple[str, ...], tuple[str, ...] | None]:
+    """Name the features by the column that is asked for, that a model knows, or that is first."""
+    titles = list(facts)
+    asked = layout.applicable(filter(None, [layout.feature_column]), titles, "column")
+    key = titles[asked[0]] if asked else naming_column(facts, layout.expected)
+    others = dict(facts)
+    names = others.pop(titles[0] if key is None else key)
+    readable = readable_column(others, guess)
+    return distinct(names), None if readable is None else tuple(readable)
 
 
 def count_found(expected: Sequence[str], names: Sequence[str]) -> int:

@@ -81,7 +81,7 @@ def _split_with_care(lines: list[str], first: int, rows: Rows) -> None:
                 raise ValueError(
                     f"{rows.source}, line {first + i:,}: {error}. Is the file cut short?"
                 ) from error
-            rows.joined.append(BREAK.join(cells))
+            rows.joined.append(BREAK.join(cells) or " ")
         else:
             rows.joined.append(line.replace(separator, BREAK))
         rows.lines.append(first + i)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from adalda.data import Study
 from adalda.data.vocabulary import SUMMARIES
-from adalda.io.annotations import naming_column, readable_column
+from adalda.io.annotations import names_and_descriptions
 from adalda.io.grid import Grid, refuse_losing_most, used_features
 from adalda.io.layout import Layout
 from adalda.io.rows import Rows
@@ -34,7 +34,7 @@ def features_in_rows(
         notes.append(f"Skipped the last row, {names[-1]!r}.")
         body, facts = body.take(range(len(body) - 1)), {k: x[:-1] for k, x in facts.items()}
     grid = Grid.parse(ids, body.select(samples), layout, has_names=False)
-    features, readable = _names(facts, layout)
+    features, readable = names_and_descriptions(facts, layout, guess=len(facts) == 2)
     grid.check(used_features(features, layout), ~np.array(layout.excludes(ids)))
     return Study(
         X=np.ascontiguousarray(grid.numbers.T),
@@ -65,7 +65,9 @@ def samples_in_rows(
     if not is_feature.any() or not grid.n_rows:
         raise ValueError(f"{grid.source} has no measurements under {listing(grid.header, 4)}.")
     facts = facts or {"": np.array(grid.header, dtype=object)}
-    features, readable = _names({name: x[is_feature] for name, x in facts.items()}, layout)
+    features, readable = names_and_descriptions(
+        {k: x[is_feature] for k, x in facts.items()}, layout
+    )
     others = [int(j) for j in np.flatnonzero(~is_feature) if grid.header[j] or j == key]
     cells = grid.columns(others)
     ids = tuple(cells[others.index(key)])
@@ -108,15 +110,6 @@ def with_columns(table: Study, columns: Mapping[str, NDArray]) -> Study:
 def plain_name(name: str) -> str:
     """Undo what R and its tidying packages do to spaces and capitals."""
     return folded(re.sub(r"[._]", " ", name))
-
-
-def _names(
-    facts: Mapping[str, NDArray], layout: Layout
-) -> tuple[tuple[str, ...], tuple[str, ...] | None]:
-    key = naming_column(facts, layout.expected) or next(iter(facts))
-    others = {name: cells for name, cells in facts.items() if name != key}
-    readable = readable_column(others, guess=len(others) == 1)
-    return distinct(facts[key]), None if readable is None else tuple(readable)
 
 
 def _check_orientation(layout: Layout, fixed: str, source: str) -> None:

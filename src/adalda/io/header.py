@@ -74,9 +74,11 @@ def evened(
 
     A row that has lost or gained a cell is an error.
     """
-    breaks = np.fromiter(map(str.count, rows.joined, repeat(BREAK)), int, len(rows))
-    usual, joined = usual or width, list(rows.joined)
-    for i in np.flatnonzero((breaks != width - 1) | (usual > width)).tolist():
+    breaks, usual = list(map(str.count, rows.joined, repeat(BREAK))), usual or width
+    if usual <= width and breaks.count(width - 1) == len(rows):
+        return rows
+    joined = list(rows.joined)
+    for i in np.flatnonzero((np.array(breaks) != width - 1) | (usual > width)).tolist():
         joined[i] = _evened(rows, i, width, usual, may_be_short is not None and may_be_short[i])
     return replace(rows, joined=joined)
 
@@ -177,8 +179,10 @@ def _without_remarks(rows: Rows, header: int, width: int) -> Rows:
             return _width(row) < width or BREAK not in row.rstrip(BLANK) or row[:4] == "#q2:"
         return row == joined[header] and not is_number(row.rpartition(BREAK)[2])
 
-    marked = rows.starting_with("#", "!", joined[header])
-    rows = rows.without([i for i in marked if i > header and is_remark(joined[i])])
+    marked = rows.starting_with("#!")
+    if joined.count(joined[header]) > 1:
+        marked = rows.starting_with(f"#!{joined[header][0]}")
+    rows = rows.without([i for i in marked if is_remark(joined[i]) and i > header])
     joined, lines, end = rows.joined, rows.lines, len(rows)
     most = 1 if width > 6 else 0  # Under a wide table, a footer may be a key and its value.
     while width > 1 and end > header + 2 and joined[end - 1].strip(BLANK).count(BREAK) <= most:
@@ -205,7 +209,7 @@ def _evened(rows: Rows, i: int, width: int, usual: int, pad: bool) -> str:
             return row
         count -= usual - width
     elif is_blank(row):
-        return BREAK * (width - 1)
+        return BREAK * (width - 1) or " "
     elif count < width:
         if pad:
             return row + BREAK * (width - count)
@@ -213,7 +217,7 @@ def _evened(rows: Rows, i: int, width: int, usual: int, pad: bool) -> str:
         trimmed = row.rsplit(BREAK, count - width)[0]
         shifted = count != usual and trimmed.endswith(BREAK) and usual > width
         if pad or (is_blank(row[len(trimmed) :]) and not shifted):
-            return trimmed
+            return trimmed or " "
     if count > width:
         advice = "Correct that row: text or a number that holds the separator needs quotes."
     else:

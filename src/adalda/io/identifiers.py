@@ -41,6 +41,12 @@ def is_numbering(cells: NDArray, named_so: bool = False) -> bool:
     return numbers is not None and (named_so or (len(cells) > 1 and is_counter(numbers)))
 
 
+def is_permutation(cells: NDArray) -> bool:
+    """Whether a column of text is a counter in any order."""
+    numbers = all_numbers(cells)
+    return numbers is not None and len(cells) > 1 and is_counter(np.sort(numbers))
+
+
 def is_bookkeeping(grid: Grid) -> NDArray:
     """Return which columns of numbers name, count or sum up the samples, and measure nothing."""
     numbers, n, p = grid.numbers, grid.n_rows, len(grid.header)
@@ -53,11 +59,12 @@ def is_bookkeeping(grid: Grid) -> NDArray:
     is_whole = ((head == np.round(head)) | np.isnan(head)).all(axis=0) & ~grid.is_text
     measured = np.flatnonzero(~grid.is_text)
     among_counts = 2 * is_whole.sum() >= len(measured)
-    edges = {*measured[:_EDGE].tolist(), *measured[-1:].tolist()}
+    place = np.cumsum(~grid.is_text) - 1
+    n_found = 0  # The edge is where the measurements start, after all that is found.
     spans_rows = (numbers[-1] == numbers[0] + n - 1) & (n >= _FEWEST_RISING)
     for j in np.flatnonzero(is_whole).tolist():
         name = grid.header[j]
-        if j in edges:
+        if place[j] - n_found < _EDGE or j == measured[-1]:
             found[j] |= _counts_samples(name, numbers[:, j], j == 0, among_counts)
         elif spans_rows[j]:
             found[j] |= is_counter(numbers[:, j])
@@ -66,6 +73,7 @@ def is_bookkeeping(grid: Grid) -> NDArray:
             found[j] |= is_named and (
                 not _SYMBOL.fullmatch(name) or _is_code(numbers[:, j], among_counts)
             )
+        n_found += found[j]
     return found
 
 
@@ -95,7 +103,7 @@ def settled_id_column(
         or (2 * len(ids & set(cells)) > len(cells) and (cells != columns[best]).any())
     }
     first, *others = (name for name, rank in ranks.items() if rank == max(ranks.values()))
-    if others and ranks[first] > 1:
+    if others and ranks[first] > 0:
         raise ValueError(
             f"In {source}, both {first!r} and {others[0]!r} may hold the sample IDs: the first "
             f"sample is {columns[first][0]!r} or {columns[others[0]][0]!r}. Name one with `id=`."
@@ -113,7 +121,7 @@ def id_column(columns: Mapping[str, NDArray], blank_names: set[str]) -> str | No
             return 0, False
         unique = len(set(filled)) == len(filled)
         unnamed = name in blank_names or name in COUNTERS or name in COUNTS_ROWS
-        counts = is_numbering(cells, unnamed)
+        counts = is_numbering(cells, unnamed) or is_permutation(cells)
         named = name in IDS and not unnamed
         first = position == 0 or unnamed
         tiers = [
@@ -122,6 +130,7 @@ def id_column(columns: Mapping[str, NDArray], blank_names: set[str]) -> str | No
             unique and named,
             named or (first and not counts and 4 * len(set(filled)) > len(filled)),
             unique and not counts,
+            unique and not unnamed and name not in PARTNERS and is_permutation(cells),
             unique,
         ]
         tier = len(tiers) - tiers.index(True) if any(tiers) else 0

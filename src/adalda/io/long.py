@@ -1,5 +1,6 @@
 """Pivoting a long table, which has a row for each sample and feature."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -66,8 +67,8 @@ def pivoted(records: Records, layout: Layout, sheet: Sheet | None) -> Study | No
         return None
     header, feature = records.header, roles.features[0]
     omit = [j for j, name in enumerate(header) if folded(name) == "omit"]
-    wanted = sorted({roles.sample, feature, *roles.about_samples, *roles.about_features, *omit})
-    factors = dict(zip(wanted, records.factors(wanted), strict=True))
+    wanted = sorted({roles.sample, feature, *roles.about_samples, *omit})
+    factors, grid = records.convert(wanted, roles.value, layout)
     samples, features = factors[roles.sample], factors[feature]
     about_samples = {header[j]: factors[j] for j in (roles.sample, *roles.about_samples)}
 
@@ -79,7 +80,6 @@ def pivoted(records: Records, layout: Layout, sheet: Sheet | None) -> Study | No
         raise ValueError(f"{records.source} has no row with both a sample and a feature.")
     # Controls come again on every plate, under one ID. That is no reason to stop.
     needed = rows & ~_is_spare(samples, about_samples, layout, sheet)[samples.codes]
-    grid = records.numbers(roles.value, layout)
     grid.check(
         needed & used_features(features.levels.tolist(), layout)[features.codes], np.array([True])
     )
@@ -95,21 +95,31 @@ def pivoted(records: Records, layout: Layout, sheet: Sheet | None) -> Study | No
         X = pivot.means()
         notes.append("Each value is the mean of those of its wells that amplified.")
     else:
-        pivot = _told_apart(pivot, needed, records, roles.features[1:])
+        if (pivot.clashes & needed).any():
+            finer = [
+                *roles.features[1:],
+                *(j for j, x in enumerate(header) if folded(x) == "panel"),
+            ]
+            seconds = records.convert(finer, roles.value, layout)[0].values()
+            pivot = _told_apart(pivot, needed, seconds, records)
         X, repeated = pivot.matrix, np.unique(samples.codes[pivot.clashes])
         if repeated.size:
             X[repeated] = np.nan
             notes.append(f"Left empty, being measured again: {listing(samples.levels[repeated])}.")
 
     of_sample, of_feature = samples.first_rows(rows), pivot.features.first_rows(rows)
-    readable = readable_column({header[j]: factors[j].at(of_feature) for j in roles.about_features})
+    facts = records.text(of_feature.tolist(), roles.about_features).T
+    readable = readable_column(
+        dict(zip((header[j] for j in roles.about_features), facts, strict=True))
+    )
     X = X[np.ix_(samples.codes[of_sample], pivot.features.codes[of_feature])]
     if (absent := X.size - np.count_nonzero(np.bincount(pivot.cells[rows]))) > 0:
         notes.append(f"No row for {counted(absent, 'pair')} of a sample and a feature: gaps.")
+    names = distinct(pivot.features.levels)
     return Study(
         X=X,
         samples=tuple(samples.at(of_sample)),
-        feature_names=distinct(pivot.features.at(of_feature)),
+        feature_names=tuple(names[k] for k in pivot.features.codes[of_feature]),
         columns={
             name: column.at(of_sample)
             for name, column in about_samples.items()
@@ -138,13 +148,12 @@ def _is_spare(
     return is_spare
 
 
-def _told_apart(pivot: _Pivot, needed: NDArray, records: Records, finer: list[int]) -> _Pivot:
-    """Return a pivot in which each needed sample has one value of each feature."""
-    if not (clashes := pivot.clashes & needed).any():
-        return pivot
+def _told_apart(
+    pivot: _Pivot, needed: NDArray, finer: Iterable[Factor], records: Records
+) -> _Pivot:
+    """Split the features by a second column, such that a needed sample has one value of each."""
     samples, features = pivot.samples, pivot.features
-    panels = [j for j, name in enumerate(records.header) if folded(name) == "panel"]
-    for second in records.factors([*finer, *panels]):
+    for second in finer:
         # Sorting gives the features of one name the same numbers in any order of rows.
         rank = np.argsort(np.argsort(second.levels))
         pairs = features.codes * np.int64(len(rank)) + rank[second.codes]
@@ -154,9 +163,9 @@ def _told_apart(pivot: _Pivot, needed: NDArray, records: Records, finer: list[in
         if not (split.clashes & needed).any():
             return split
 
-    row = int(clashes.argmax())
+    row = int((pivot.clashes & needed).argmax())
     same = np.flatnonzero(pivot.cells == pivot.cells[row])
-    cells = records.text(same[:10].tolist())
+    cells = records.text(same[:10].tolist(), range(len(records.header)))
     differ = [name for name, own in zip(records.header, cells.T, strict=True) if len(set(own)) > 1]
     raise ValueError(
         f"{records.source} has {len(same):,} values of {features.at(row)!r} for "

@@ -91,14 +91,17 @@ def find_long_columns(records: Records, layout: Layout, sheet: Sheet | None) -> 
         return None
     if layout.expected and not set(layout.expected).isdisjoint(header):
         return None
-    rows = np.sort(np.random.default_rng(0).choice(n, min(n, _PREVIEW_ROWS), replace=False))
+    rows = np.sort(
+        np.random.default_rng(0).choice(n, min(n, _PREVIEW_ROWS), replace=False)
+    ).tolist()
+    columns = range(len(header))
     # A few rows tell whether there are too many numbers for a long table, and spare the rest.
-    few = _Preview(header, records.text(spread(rows.tolist(), 8)).T, False, records.source)
+    few = _Preview(header, records.text(spread(rows, 8), columns).T, False, records.source)
     names_value = bool(few.of_kind(words.USUAL_VALUES) or few.called(*layout.layers))
     names_value |= 0 < len(few.of_kind([words.VALUES])) <= _MOST_NUMERIC
     if not names_value and len(few.numeric) > _MOST_NUMERIC + len(layout.descriptive):
         return None
-    seen = _Preview(header, records.text(rows.tolist()).T, n <= _PREVIEW_ROWS, records.source)
+    seen = _Preview(header, records.text(rows, columns).T, n <= _PREVIEW_ROWS, records.source)
 
     described = seen.called(layout.label, *layout.columns)
     features = [j for j in _feature_columns(seen, layout) if j not in described]
@@ -112,7 +115,7 @@ def find_long_columns(records: Records, layout: Layout, sheet: Sheet | None) -> 
     if not features:
         return None
 
-    sample, columns = samples[0], range(len(header))
+    sample = samples[0]
     about_samples = [j for j in columns if seen.determines(sample, j) or j in described]
     about_features = [j for j in columns if seen.determines(features[0], j)]
     is_repeated = seen.repeats(features[0])  # Else there is one sample, or this is no key.

@@ -6,7 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from adalda.data.vocabulary import COUNTERS, FEATURE_FACTS, FEATURE_IDS, IDS, SUMMARIES
+from adalda.data.vocabulary import (
+    COUNTERS,
+    FEATURE_FACTS,
+    FEATURE_IDS,
+    FEATURE_ROWS,
+    IDS,
+    SUMMARIES,
+)
 from adalda.io.annotations import count_found, naming_column, readable_column
 from adalda.io.grid import Grid
 from adalda.io.identifiers import is_counter, is_numbering
@@ -67,11 +74,9 @@ def samples_lie_in_rows(grid: Grid, layout: Layout, sheet: Sheet | None) -> bool
     if sheet is not None:  # It matches neither side, which joining it will say.
         return is_wide
     of_rows, of_columns = _spread_of_levels(grid)
-    if (
-        (of_rows > _CLEARLY_MORE * of_columns)
-        if is_wide
-        else (of_columns > _CLEARLY_MORE * of_rows)
-    ):
+    if is_wide and of_rows > _CLEARLY_MORE * of_columns and _has_row_of_labels(grid):
+        return False
+    if of_rows > _CLEARLY_MORE * of_columns if is_wide else of_columns > _CLEARLY_MORE * of_rows:
         raise _doubt(grid, "Its shape and its values point different ways")
     return is_wide
 
@@ -88,9 +93,13 @@ def _weigh(grid: Grid, for_rows: float, for_columns: float, sought: str) -> bool
 def _corner_names_samples(grid: Grid) -> bool | None:
     corner = next((name for name in grid.header if name not in COUNTERS), "")
     if corner in FEATURE_IDS or (corner in IDS and folded(corner) not in ("id", "name")):
-        has_labels = grid.is_text_row & (grid.columns([0])[0] != "")
-        return corner not in FEATURE_IDS and not has_labels.any()
+        return corner not in FEATURE_IDS and not _has_row_of_labels(grid)
     return None
+
+
+def _has_row_of_labels(grid: Grid) -> bool:
+    titles = grid.text(np.flatnonzero(grid.is_text_row).tolist(), [0])[:, 0]
+    return any(title and title not in FEATURE_ROWS for title in titles)
 
 
 def _spread_of_levels(grid: Grid) -> tuple[float, float]:
@@ -204,7 +213,7 @@ def _name_column(
     for j in varied:
         name = grid.header[j]
         may_name = grid.is_text[j] or not name or name in FEATURE_IDS or name in IDS
-        if may_name and name not in samples and not is_numbering(sides[j]):
+        if may_name and name not in samples and not is_numbering(sides[j][~grid.is_text_row]):
             return j
     if not grid.header[0] and 1 in varied and grid.header[1] in FEATURE_FACTS:
         return 1  # A mass names a feature better than a row counter does.

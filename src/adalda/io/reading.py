@@ -84,7 +84,7 @@ def read_table(
     parts = list(tables.values())
     if model is None:
         _check_exclusions(asked.exclude, seen)
-    check_options_used(parts, replace(asked, keep=asked.keep if known.shared else ()), sheet, seen)
+    check_options_used(parts, asked, sheet, seen)
     if annotations is not None:
         names = read_sheet(annotations, Layout(encoding=known.encoding), pad=True)
         tables = annotated_tables(tables, names)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any, NamedTuple, Protocol, Self
 
@@ -26,7 +26,10 @@ class Factor(NamedTuple):
         """Merge the cells that differ only in the spaces round them."""
         places: dict[str, int] = {}
         merged = np.array([places.setdefault(cell.strip(), len(places)) for cell in cells])
-        return cls(merged[codes], np.array(list(places), dtype=object))
+        return cls(
+            codes if len(places) == len(cells) else merged[codes],
+            np.array(list(places), dtype=object),
+        )
 
     def at(self, rows: Any) -> Any:
         return self.levels[self.codes[rows]]
@@ -36,10 +39,10 @@ class Factor(NamedTuple):
         return np.array([level in cells for level in self.levels])[self.codes]
 
     def first_rows(self, rows: NDArray) -> NDArray:
-        """Return the first of the marked rows for each level that has one."""
+        """Return, in order, the first of the marked rows for each level that has one."""
         first, chosen = np.full(len(self.levels), -1), np.flatnonzero(rows)[::-1]
         first[self.codes[chosen]] = chosen
-        return first[first >= 0]
+        return np.sort(first[first >= 0])
 
 
 class Records(Protocol):
@@ -53,12 +56,13 @@ class Records(Protocol):
 
     def __len__(self) -> int: ...
 
-    def text(self, rows: Sequence[int]) -> NDArray:
-        """Return whole rows, as an array of str."""
+    def text(self, rows: Sequence[int], columns: Sequence[int]) -> NDArray:
+        """Return these cells, as an array of str."""
 
-    def factors(self, columns: Sequence[int]) -> list[Factor]: ...
-
-    def numbers(self, column: int, layout: Layout) -> Grid: ...
+    def convert(
+        self, keys: Sequence[int], value: int, layout: Layout
+    ) -> tuple[dict[int, Factor], Grid]:
+        """Return some columns as factors, and one as numbers."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,19 +77,26 @@ class TextRecords:
     def __len__(self) -> int:
         return len(self.body)
 
-    def text(self, rows: Sequence[int]) -> NDArray:
-        return self.body.text(rows, range(len(self.header)))
+    def text(self, rows: Sequence[int], columns: Sequence[int]) -> NDArray:
+        return self.body.text(rows, columns)
 
-    def factors(self, columns: Sequence[int]) -> list[Factor]:
-        places: list[dict[str, int]] = [defaultdict(count().__next__) for _ in columns]
-        codes, start = np.empty((len(columns), len(self)), dtype=np.int32), 0
+    def convert(
+        self, keys: Sequence[int], value: int, layout: Layout
+    ) -> tuple[dict[int, Factor], Grid]:
+        places: dict[int, dict[str, int]] = {j: defaultdict(count().__next__) for j in keys}
+        codes = {j: np.empty(len(self), dtype=np.int32) for j in keys}
+        values: list[str] = []
         for block in self.body.blocks():
-            cells = BREAK.join(block).split(BREAK)
-            for own, place, j in zip(codes, places, columns, strict=True):
-                coded = map(place.__getitem__, cells[j :: len(self.header)])
-                own[start : start + len(block)] = np.fromiter(coded, np.int32, len(block))
-            start += len(block)
-        return [Factor.of(own, list(place)) for own, place in zip(codes, places, strict=True)]
-
-    def numbers(self, column: int, layout: Layout) -> Grid:
-        return Grid.parse([self.header[column]], self.body.select([column]), layout)
+            cells, rows = (
+                BREAK.join(block).split(BREAK),
+                slice(len(values), len(values) + len(block)),
+            )
+            values += cells[value :: len(self.header)]
+            for j, place in places.items():
+                own = cells[j :: len(self.header)]
+                # Rows are mostly sorted, so that many a column does not change within a block.
+                is_same = own[0] == own[-1] and own.count(own[0]) == len(own)
+                coded = map(place.__getitem__, own[:1] if is_same else own)
+                codes[j][rows] = np.fromiter(coded, np.int32)
+        grid = Grid.parse([self.header[value]], replace(self.body, joined=values), layout)
+        return {j: Factor.of(codes[j], list(places[j])) for j in keys}, grid

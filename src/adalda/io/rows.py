@@ -1,8 +1,9 @@
 """Rows of text cells."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress, count, repeat
+from operator import itemgetter
 from typing import Self, TypeVar
 
 import numpy as np
@@ -18,7 +19,10 @@ BLOCK_CHARACTERS = 1 << 18
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """A file's rows, each a string of cells joined by `BREAK`, with their line numbers."""
+    """A file's rows, each a string of cells joined by `BREAK`, with their line numbers.
+
+    No row is the empty string, and no cell holds a NUL.
+    """
 
     joined: list[str]
     lines: list[int]
@@ -42,8 +46,9 @@ class Rows:
         picked = [[cells[j].strip() for j in columns] for cells in split]
         return np.array(picked, dtype=object).reshape(len(picked), len(columns))
 
-    def starting_with(self, *marks: str) -> list[int]:
-        return list(compress(count(), map(str.startswith, self.joined, repeat(marks))))
+    def starting_with(self, characters: str) -> list[int]:
+        initials = "".join(map(itemgetter(0), self.joined))
+        return [found.start() for found in re.finditer(f"[{re.escape(characters)}]", initials)]
 
     def as_text(self) -> str:
         return "\n".join(self.joined).replace(BREAK, self.separator)
@@ -77,7 +82,7 @@ class Rows:
 
     def blocks(self) -> Iterator[list[str]]:
         """Yield runs of rows that fit the processor's cache."""
-        step = 1 + BLOCK_CHARACTERS // (1 + len(self.joined[-1]) if self.joined else 1)
+        step = 1 + BLOCK_CHARACTERS // (len(self.joined[-1]) if self.joined else 1)
         return (self.joined[start : start + step] for start in range(0, len(self), step))
 
     def place(self, row: int) -> str:
@@ -89,8 +94,7 @@ def is_blank(row: str) -> bool:
 
 
 def without_blanks(rows: Rows) -> Rows:
-    may_be_blank = rows.starting_with(*BLANK) if all(rows.joined) else range(len(rows))
-    return rows.without([i for i in may_be_blank if is_blank(rows.joined[i])])
+    return rows.without([i for i in rows.starting_with(BLANK) if is_blank(rows.joined[i])])
 
 
 def spread(items: Sequence[Item], most: int) -> Sequence[Item]:

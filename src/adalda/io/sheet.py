@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adalda.data import Study
-from adalda.data.notation import all_numbers
 from adalda.data.vocabulary import COUNTERS, COUNTS_ROWS, DESIGN, IDS, PARTNERS
 from adalda.io.header import split_header
-from adalda.io.identifiers import id_column, id_rank, is_counter, is_numbering
+from adalda.io.identifiers import id_column, id_rank, is_numbering, is_permutation
 from adalda.io.keys import Join, choose_join, count_matched, match_ids
 from adalda.io.rows import Rows, without_blanks
 from adalda.io.sections import main_section
@@ -165,10 +164,15 @@ class Sheet:
         best, rival = choose_join(joins)
         if rival is not None:
             raise ValueError(self._two_ways(table, best, rival))
+        if not best.ours and best.rows[0] < 0 and table.samples[0] == "0" and is_numbering(own):
+            raise ValueError(
+                f"{table.source} counts its rows from 0, and {self.source} has no sample 0, so "
+                "every match may be off by one. Give both files the same IDs."
+            )
         # Any numbering matches any other, and a partner's ID matches too.
         proper = max(joins, key=lambda join: join.rank)
         is_weak = id_rank(best.key, self.columns[best.key]) <= 1 and best.rank < proper.rank
-        is_chance = best.key in PARTNERS or _is_permutation(self.columns[best.key])
+        is_chance = best.key in PARTNERS or is_permutation(self.columns[best.key])
         if is_weak and is_chance and proper.key in IDS and proper.count < best.count / 2:
             raise ValueError(f"{self._mismatch(table, proper)} Only {best.key!r} matches.")
         return best
@@ -214,11 +218,6 @@ class Sheet:
             f"{listing(lost, 4)}, and {self.source} has {listing(unused, 4)}. "
             f"{advice}"
         )
-
-
-def _is_permutation(cells: NDArray) -> bool:
-    numbers = all_numbers(cells)
-    return numbers is not None and is_counter(np.sort(numbers))
 
 
 def _is_numbering(name: str, cells: NDArray) -> bool:

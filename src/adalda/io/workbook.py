@@ -39,7 +39,7 @@ def read_workbook(data: bytes, source: str, first: str | None = None) -> list[Ro
         cells = _cells(worksheet)
         top = 1 + (worksheet.start or (0, 0))[0]
         rows = Rows(
-            joined=[BREAK.join(map(as_text, row)) for row in cells],
+            joined=[BREAK.join(map(as_text, row)) or " " for row in cells],
             lines=list(range(top, top + len(cells))),
             source=source if len(about) == 1 else f"{source} [{worksheet.name}]",
         )

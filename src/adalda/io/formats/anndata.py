@@ -8,7 +8,7 @@ import numpy as np
 from adalda.data import Study
 from adalda.data.matrix import is_sparse
 from adalda.extras import require
-from adalda.io.annotations import naming_column, readable_column
+from adalda.io.annotations import names_and_descriptions
 from adalda.io.file import HDF5, File
 from adalda.io.formats.parquet import frame_text
 from adalda.io.layout import Layout
@@ -98,17 +98,16 @@ def _annotated_table(
     def columns(frame: Any) -> dict[str, np.ndarray]:
         return dict(zip(distinct(frame.columns), frame_text(frame).T, strict=True))
 
-    index = np.array(distinct(var.index), dtype=object)
-    facts = {"": index} | columns(var.select_dtypes(exclude=["number", "bool"]))
-    names = facts.pop(naming_column(facts, layout.expected) or "")
-    readable = readable_column(facts)
+    facts = columns(var.select_dtypes(exclude=["number", "bool"]))
+    index = np.array(list(map(str, var.index)), dtype=object)
+    names, readable = names_and_descriptions({"var_names": index} | facts, layout)
     others = [name for name in offered if name != layer]
     return Study(
         X=X.tocsr() if is_sparse(X) else X,
         samples=tuple(map(str, obs.index)),
-        feature_names=distinct(names),
+        feature_names=names,
         columns=columns(obs),
-        descriptions=None if readable is None else tuple(readable),
+        descriptions=readable,
         layer=layer,
         source=str(path),
         notes=(f"Layer {layer!r}; `layer=` also offers {listing(others)}.",) if others else (),

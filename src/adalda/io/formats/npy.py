@@ -28,6 +28,8 @@ def read(file: File, sheet: Sheet | None) -> Study:
 def bare_table(X: Any, path: object, layout: Layout, sheet: Sheet | None) -> Study:
     if X.ndim != 2 or X.dtype.kind not in "biuf":
         raise ValueError(f"{path} holds {X.dtype} in the shape {X.shape}, not a matrix of numbers.")
+    if layout.feature_column and not layout.shared:
+        raise ValueError(f"{path} has no names for its features. Leave out `feature_column=`.")
     if sheet is None:
         fits_columns = X.shape[0] == layout.n_features != X.shape[1]
     else:

@@ -1,5 +1,6 @@
 """Parquet files, and the frames that they and AnnData hold."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -23,6 +24,7 @@ from adalda.names import distinct
 
 # Larger whole numbers have no float of their own, and are IDs.
 _LARGEST_EXACT = 2**53
+_UNNAMED_LEVEL = re.compile(r"^__index_level_\d+__$")
 
 
 def matches(file: File) -> bool:
@@ -54,43 +56,49 @@ class _Frame:
     @classmethod
     def read(cls, file: File) -> Self:
         parquet = require("pyarrow.parquet", "parquet", "Reading Parquet")
-        import pandas as pd
         from pyarrow import ArrowException
 
         path = file.path
         try:
             stored = parquet.ParquetFile(path)
             check_values(path, stored.metadata.num_rows * stored.metadata.num_columns)
-            frame = stored.read().to_pandas(integer_object_nulls=True)
+            frame = stored.read().to_pandas(integer_object_nulls=True, ignore_metadata=True)
         except MemoryError:
             raise MemoryError(
                 f"{path} does not fit. Convert it to Zarr, which is read in parts."
             ) from None
         except (ArrowException, OSError) as error:
             raise damaged(path, error) from error
-        levels = []
-        if frame.index.name is not None or not isinstance(frame.index, pd.RangeIndex):
-            levels = ["" if name is None else name for name in frame.index.names]
-            index = frame.index.set_names(range(len(levels))).to_frame().set_axis(levels, axis=1)
-            frame = pd.concat([index, frame], axis=1)
         if frame.empty:
             raise ValueError(f"{path} is empty. Check the name, or export it again.")
-        return cls(frame, [str(name).strip() for name in frame.columns], len(levels), str(path))
+        levels = []
+        for level in (stored.schema_arrow.pandas_metadata or {}).get("index_columns", ()):
+            if isinstance(level, str):
+                levels.append(level)
+            elif level["name"] is not None and level["name"] not in frame:  # A range is not stored.
+                levels.append(level["name"])
+                frame = frame.assign(
+                    **{level["name"]: level["start"] + level["step"] * frame.index}
+                )
+        is_level = frame.columns.isin(levels)
+        frame = frame.iloc[:, np.argsort(~is_level, kind="stable")]
+        header = [_UNNAMED_LEVEL.sub("", str(name)).strip() for name in frame.columns]
+        return cls(frame, header, int(is_level.sum()), str(path))
 
     def __len__(self) -> int:
         return len(self.frame)
 
-    def text(self, rows: Sequence[int]) -> NDArray:
-        return frame_text(self.frame.iloc[rows])
+    def text(self, rows: Sequence[int], columns: Sequence[int]) -> NDArray:
+        return frame_text(self.frame.iloc[list(rows), list(columns)])
 
-    def factors(self, columns: Sequence[int]) -> list[Factor]:
-        coded = (self.frame.iloc[:, j].factorize(use_na_sentinel=False) for j in columns)
-        return [
-            Factor.of(codes, frame_text(cells.to_frame())[:, 0].tolist()) for codes, cells in coded
-        ]
-
-    def numbers(self, column: int, layout: Layout) -> Grid:
-        return self.grid([column], layout)
+    def convert(
+        self, keys: Sequence[int], value: int, layout: Layout
+    ) -> tuple[dict[int, Factor], Grid]:
+        factors = {}
+        for j in keys:
+            codes, cells = self.frame.iloc[:, j].factorize(use_na_sentinel=False)
+            factors[j] = Factor.of(codes, frame_text(cells.to_frame())[:, 0].tolist())
+        return factors, self.grid([value], layout)
 
     def grid(self, columns: Sequence[int], layout: Layout) -> Grid:
         frame, header = self.frame.iloc[:, list(columns)], [self.header[j] for j in columns]
