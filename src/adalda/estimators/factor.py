@@ -14,12 +14,11 @@ from adalda.estimators.base import LinearClassifier
 from adalda.estimators.validation import check_parameter
 from adalda.methods.discriminant import Discriminant
 from adalda.methods.evidence import Units
-from adalda.methods.factor.constants import FEATURE_PRICE
 from adalda.methods.factor.fitting import evidence, vectors_held, views_of
 from adalda.methods.factor.panels import Panels
 from adalda.methods.factor.stack import Stack
 from adalda.methods.factor.training import Training
-from adalda.methods.shaping import has_heavy_tails, normal_scores, shaped, unshifted
+from adalda.methods.shaping import heavy_tailedness, normal_scores, shaped, unshifted
 from adalda.moments import Moments
 from adalda.moments.standardized import Standardized
 from adalda.names import listing, locate
@@ -130,11 +129,11 @@ class FactorAdaLDA(LinearClassifier):
     ) -> None:
         measured, moments, steps = self._filled(X, labels, moments, self.missing, assays)
         forced, self._n_samples = self._forced_features(moments.usable), len(labels)
-        self.compressed_ = bool(self.compress) and (
-            self.compress is True or has_heavy_tails(measured, labels, moments)
-        )
+        is_auto = isinstance(self.compress, str)
+        strength = heavy_tailedness(measured, labels, moments) if is_auto else float(self.compress)
+        self.compressed_ = strength > 0
         if self.compressed_:
-            steps = steps.then(normal_scores(measured))
+            steps = steps.then(normal_scores(measured, strength))
         ranked = shaped(X, steps) if self.compressed_ else measured
         Z = Standardized(ranked, moments.usable, rescale=not self.compressed_)
         if not Z.n_usable:
@@ -145,8 +144,7 @@ class FactorAdaLDA(LinearClassifier):
         self.p_value_ = evidence(views, measured, Units(labels, groups))
         stack = Stack.of(views, independent_counts(labels, groups))
         panels = self._panels = Panels.of(stack, self._cap())
-        price = FEATURE_PRICE * _USUAL_CAP / self._default_cap()
-        size = max(panels.best_size(price), len(forced))
+        size = max(panels.best_size(_USUAL_CAP / self._default_cap()), len(forced))
 
         self.n_factors_, self.stack_weights_ = len(views.adjusted.shares), stack.shares
         self.panel_sizes_ = [*(k for k in _PANEL_SIZES if len(forced) <= k < size), size]

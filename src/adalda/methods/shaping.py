@@ -21,8 +21,10 @@ from adalda.storage import Matrix
 _KNOTS = 9
 # The ranks of fewer samples lose more than they protect.
 _FEWEST_TO_RANK = 16
-# A mean excess kurtosis below this, and four standard errors, passes as Gaussian.
-_HARMLESS_KURTOSIS = 0.3
+# Ranks fade in as the mean excess kurtosis exceeds this by these standard errors.
+_HARMLESS_KURTOSIS = 0.1
+_STANDARD_ERRORS = (3.5, 7.0)
+_FEATURES_CORRELATED = 100
 
 
 def shaped(X: Matrix, steps: Preparation) -> Matrix:
@@ -57,29 +59,39 @@ def gap_steps(X: Matrix, missing: str, assays: NDArray) -> Preparation:
     return steps.then(Censoring.beside(census.lowest, census.highest)) if is_marked else steps
 
 
-def normal_scores(X: Matrix) -> NormalScores:
-    """Map each feature's quantiles to the normal quantiles of their ranks (van der Waerden)."""
+def normal_scores(X: Matrix, strength: float) -> NormalScores:
+    """Map each feature's quantiles to the normal quantiles of their ranks (van der Waerden).
+
+    With a strength below 1, the scores lie that far along the way from plain z-scores.
+    """
     extreme = -ndtri(0.5 / X.shape[0])
     knots, ranks = ranked_quantiles(X, ndtr(np.linspace(-extreme, extreme, _KNOTS)))
-    return NormalScores(knots, ndtri(ranks))
+    scores = strength * ndtri(ranks)
+    if strength < 1:
+        margins = Margins.of(X)
+        scores += (1 - strength) * (knots - margins.mean) / np.where(margins.sd > 0, margins.sd, 1)
+    return NormalScores(knots, scores)
 
 
-def has_heavy_tails(X: Matrix, labels: NDArray, moments: Moments) -> bool:
-    """Tell whether the features, within their classes, are clearly not Gaussian."""
+def heavy_tailedness(X: Matrix, labels: NDArray, moments: Moments) -> float:
+    """Return 0 if the features pass as Gaussian within their classes, rising to 1 if they do not."""
     if len(labels) < _FEWEST_TO_RANK:
-        return False
+        return 0.0
     Z = X.sample_of_columns(moments.usable, moments.separation)
     seen, members = ~np.isnan(Z), np.eye(labels.max() + 1)[labels]
     Z = np.where(seen, Z, 0.0)
     Z = (Z - members @ (members.T @ Z / np.maximum(members.T @ seen, 1))) * seen
     count, norm = seen.sum(axis=0), np.sqrt((Z**2).sum(axis=0))
     if not (informative := (norm > 0) & (count >= _FEWEST_TO_RANK / 2)).any():
-        return False
+        return 0.0
     Z, count = Z[:, informative] / norm[informative], count[informative]
     excess = count * np.square(Z * Z).sum(axis=0) - 3 * (count - 1) / (count + 1)
     # Correlated features share their outliers, so their mean kurtosis varies more.
-    standard_error = np.sqrt(24 / count.mean() * np.mean(np.square(np.square(Z.T @ Z))))
-    return bool(excess.mean() > _HARMLESS_KURTOSIS + 4 * standard_error)
+    few = Z[:, :: 1 + Z.shape[1] // _FEATURES_CORRELATED]
+    shared = (np.square(np.square(few.T @ few)).sum() - few.shape[1]) / few.shape[1] ** 2
+    standard_error = np.sqrt(24 / count.mean() * (max(shared, 0) + 1 / Z.shape[1]))
+    low, high = _HARMLESS_KURTOSIS + standard_error * np.array(_STANDARD_ERRORS)
+    return float(np.clip((excess.mean() - low) / (high - low), 0, 1))
 
 
 def _image_of_zero(steps: Preparation, n_features: int) -> NDArray:

@@ -16,8 +16,8 @@ from adalda.storage.sparse import SparseTile
 from adalda.storage.tile import ClassStatistics, Tile
 
 _DENSE_VALUES_AT_ONCE = 2**22
-_CELLS_SAMPLED = 400_000
-_COLUMNS_SAMPLED = (20, 200)
+_CELLS_SAMPLED = 100_000
+_COLUMNS_SAMPLED = (30, 500)
 
 
 def as_tile(block: Any) -> Tile:

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import solve_triangular
+from scipy.linalg import cho_solve, solve_triangular
 from scipy.special import ndtri
 
 from adalda.methods.factor.bayes import PosteriorMean
 from adalda.methods.factor.constants import (
-    BAYES_POOL,
+    BAYES_POOL,NEIGHBOURHOOD_LEADERS,NEIGHBOURHOOD_POOL,NEIGHBOURHOOD_VARIANCE,SEARCH_HANDICAP,
     PROGRAM_BOUND,
-    PROGRAM_SHRINKAGES,
+    PROGRAM_SHRINKAGE,
     RIDGE_PENALTIES,
 )
 from adalda.methods.factor.views import View
@@ -43,11 +43,14 @@ class Rules:
     held_out, dual : ndarray of shape (n, P)
         See `Spectrum.weights` for the second.
     sparse : list of (features, weights)
+    handicap : float
+        Standard errors that the stack takes off, where the held-out scores ignore a search.
     """
 
     held_out: NDArray
     dual: NDArray
     sparse: list[tuple[NDArray, NDArray]]
+    handicap: float = 0.0
 
 
 def ridge(views: Views, penalty: float) -> Rules:
@@ -83,7 +86,7 @@ def empirical_bayes(views: Views, adjusted: bool) -> Rules:
     return Rules(view.held_out(view.residuals(scores) - optimism), view.dual(scores), sparse)
 
 
-def linear_program(views: Views, shrinkage: float) -> Rules:
+def linear_program(views: Views, shrinkage: float = PROGRAM_SHRINKAGE) -> Rules:
     """Cai and Liu's (2011) program: the least l1 norm with |S b - u| below a bound.
 
     Held-out scores are approximate leave-one-out (Rahnama Rad and Maleki, 2020), which keeps the
@@ -102,21 +105,57 @@ def linear_program(views: Views, shrinkage: float) -> Rules:
     for contrast, found in enumerate(solve(Shrunk(view, shrinkage, zero), programs)):
         is_active = (found.beta != 0) & (found.status == Status.OPTIMAL)
         features, weights = found.features[is_active], (1 - shrinkage) * found.beta[is_active]
-        a, R = view.targets[:, [contrast]], view.columns(features)
+        R = view.columns(features)
         root = np.linalg.cholesky(R.T @ R + shrinkage / (1 - shrinkage) * np.eye(len(features)))
-        smoother = np.c_[view.basis, solve_triangular(root, R.T, lower=True, check_finite=False).T]
-        residuals = training.holdout.residuals(smoother, a - R @ weights[:, None])
-        held_out[:, [contrast]] = view.held_out(a) - residuals
+        held_out[:, contrast] = _smoothed(view, contrast, R, root, weights)
         sparse.append((features, weights / view.norms[features]))
     return Rules(held_out, np.zeros_like(held_out), sparse)
+
+
+def neighbourhoods(views: Views) -> Rules:
+    """Ridge on the clear markers and the features that correlate with them, to cancel their noise.
+
+    A feature's prior variance is its largest squared correlation with a marker, beyond chance.
+    An l1 norm misses such a feature when that correlation is high.
+    """
+    view, training = views.plain, views.plain.training
+    n, chance = view.Z.n, 2 * np.log(np.maximum(training.multiplicity, 2))
+    held_out, sparse = np.zeros_like(view.targets), []
+    for contrast, u in enumerate(view.correlations):
+        excess = view.z_scores(np.abs(u), contrast) ** 2 - chance
+        leaders = view.Z.leading(excess, NEIGHBOURHOOD_LEADERS + 1)
+        clarity = np.tanh(np.maximum(excess[leaders] - max(excess[leaders[-1]], 0), 0) / 4)
+        if not len(leaders := leaders[clarity > 0]):
+            sparse.append((leaders, np.zeros(0)))
+            continue
+        links = view.product(leaders, np.eye(len(leaders))) ** 2 - chance / n
+        variances = (np.maximum(links, 0) * clarity[: len(leaders), None]).max(axis=0)
+        pool = view.Z.leading(variances, training.pool_size(NEIGHBOURHOOD_POOL) + 1)
+        variances = variances[pool] - variances[pool[-1]] * (len(pool) < view.Z.n_usable)
+        pool, variances = pool[variances > 0], variances[variances > 0]
+        spread = np.sqrt(NEIGHBOURHOOD_VARIANCE * n * variances / max(variances.sum(), 1))
+        R = view.columns(pool) * spread
+        root = np.linalg.cholesky(R.T @ R + np.eye(len(pool)))
+        weights = cho_solve((root, True), u[pool] * spread, check_finite=False)
+        held_out[:, contrast] = _smoothed(view, contrast, R, root, weights)
+        sparse.append((pool, weights * spread / view.norms[pool]))
+    return Rules(held_out, np.zeros_like(held_out), sparse, SEARCH_HANDICAP)
 
 
 CANDIDATES: dict[str, Callable[[Views], Rules]] = {
     **{f"ridge {penalty:g}": partial(ridge, penalty=penalty) for penalty in RIDGE_PENALTIES},
     "empirical Bayes": partial(empirical_bayes, adjusted=False),
     "empirical Bayes without factors": partial(empirical_bayes, adjusted=True),
-    **{f"program {s:g}": partial(linear_program, shrinkage=s) for s in PROGRAM_SHRINKAGES},
+    "linear program": linear_program,
+    "neighbourhoods": neighbourhoods,
 }
+
+
+def _smoothed(view: View, contrast: int, R: NDArray, root: NDArray, weights: NDArray) -> NDArray:
+    """Return the held-out values of R @ weights, a fit with the hat matrix R (root root')^-1 R'."""
+    a, factor = view.targets[:, [contrast]], solve_triangular(root, R.T, lower=True, check_finite=False)
+    residuals = view.training.holdout.residuals(np.c_[view.basis, factor.T], a - R @ weights[:, None])
+    return (view.held_out(a) - residuals)[:, 0]
 
 
 def _shrunken(view: View, contrast: int) -> tuple[NDArray, NDArray, NDArray]:
@@ -126,7 +165,7 @@ def _shrunken(view: View, contrast: int) -> tuple[NDArray, NDArray, NDArray]:
     parts = []
     for features in filter(len, map(np.flatnonzero, assays)):
         r, pool = np.abs(u[features]), training.pool_size(BAYES_POOL)
-        weight = _weight_function(view, r, view.design_effects[contrast], pool)
+        weight = _weight_function(view, contrast, r, pool)
         kept = np.argpartition(r, -min(pool, len(r)))[-pool:]
         weights = weight(r[kept])
         slopes = np.maximum(weight(r[kept] + _DERIVATIVE_STEP) - weights, 0) / _DERIVATIVE_STEP
@@ -136,15 +175,10 @@ def _shrunken(view: View, contrast: int) -> tuple[NDArray, NDArray, NDArray]:
 
 
 def _weight_function(
-    view: View, r: NDArray, design_effect: float, pool: int
+    view: View, contrast: int, r: NDArray, pool: int
 ) -> Callable[[NDArray], NDArray]:
     """Return the map from an absolute correlation to its weight: effect over residual variance."""
-
-    def z_scores(r: NDArray, null: float = 1.0) -> NDArray:
-        """Wallace's (1959) normal approximation to Student's t."""
-        return np.sqrt(-(view.dof - 1) / design_effect * np.log1p(-np.minimum(r * r, 0.999))) / null
-
-    z, null = z_scores(r), 1.0
+    z, null = view.z_scores(r, contrast), 1.0
     if len(view.shares) and len(z) > _FEWEST_FOR_EMPIRICAL_NULL:
         # The factors were fitted to the noise, which narrows it (Efron, 2004).
         null = float(np.clip(np.median(z) / ndtri(0.75), 0.5, 1))
@@ -153,7 +187,8 @@ def _weight_function(
     floor = effect(np.partition(z, -pool - 1)[-pool - 1] / null) if len(z) > pool else 0.0
 
     def weight(r: NDArray) -> NDArray:
-        z, residual_variance = z_scores(r, null), 1 - r * r * view.dof / (view.dof + _PRIOR_DOF)
+        z = view.z_scores(r, contrast) / null
+        residual_variance = 1 - r * r * view.dof / (view.dof + _PRIOR_DOF)
         kept_share = np.maximum(effect(z) - floor, 0) / np.maximum(z, 1e-12)
         return kept_share * r / np.maximum(residual_variance, 1e-3)
 

@@ -16,13 +16,20 @@ RIDGE_PENALTIES = (0.03, 0.3, 3.0)
 PROGRAM_BOUND = 0.5
 """As a share of the largest correlation that chance gives. The stack shrinks what is left."""
 
-PROGRAM_SHRINKAGES = (0.02, 0.5)
-"""The first keeps features that cancel noise. The second keeps groups of correlated markers."""
+PROGRAM_SHRINKAGE = 0.02
+"""Enough to make the program feasible. More would lose the features that cancel noise."""
+
+NEIGHBOURHOOD_LEADERS = 30
+NEIGHBOURHOOD_VARIANCE = 3.0
+"""The prior variance of the score of all leaders with their neighbours, in residual variances."""
 
 # Stack and calibration
 
-STACK_PRIOR_SAMPLES = 20
+STACK_PRIOR_SAMPLES = 10
 """Equal weights count as this many samples, since held-out scores of a small study are noisy."""
+
+SEARCH_HANDICAP = 1.5
+"""Standard errors by which a candidate must help if it chose its features by the labels."""
 
 COVARIANCE_PRIOR_SAMPLES = 4
 """For each contrast, this many samples are taken to say that the contrasts are uncorrelated."""
@@ -32,24 +39,25 @@ SEVERAL_CLASS_TEMPERATURE = 1.3
 
 # Panel
 
-RELIABLE_EIGENVALUE = 4.0
+RELIABLE_EIGENVALUE = 7.0
 """A component of this many mean eigenvalues counts half. Weaker ones change with the sample."""
 
-MINOR_COMPONENT_SHARE = 0.05
-"""The weakest components still count this much, for the correlations among a few neighbours."""
-
-GREED = 0.1
+GREED = 0.07
 """From least angle regression (0), which is steady, to forward selection (1), which is short."""
 
-FEATURE_PRICE = 0.00045
-"""The error rate that one more feature must save. Twenty features then cost about one point."""
+TOLERATED_LOSS = 0.01
+"""A panel costs its size plus (error lost / this)^3: little below a point, and much beyond two."""
 
-SIZE_SOFTNESS = 0.0015
-"""Sizes whose priced errors differ by this much are averaged, so the size moves smoothly."""
+SIZE_SOFTNESS = 4.0
+"""Sizes whose costs differ by this much are averaged, so that the size moves smoothly."""
+
+TAIL_ALLOWANCE = 0.8
+"""Real scores err as often as normal ones whose classes lie this share as far apart."""
 
 # Limits of work and memory, which the answer hardly depends on
 
 MOST_FACTORS = 100
+NEIGHBOURHOOD_POOL = 200
 BAYES_POOL = 1000
 PANEL_POOL = 600
 POOL_CELLS = 1 << 24

@@ -65,8 +65,7 @@ class Panels:
         reliability = 1 / (
             1 + (constants.RELIABLE_EIGENVALUE * spectrum.mean / spectrum.values) ** 2
         )
-        minor = constants.MINOR_COMPONENT_SHARE
-        root = training.covariance_root(minor + (1 - minor) * reliability)
+        root = training.covariance_root(reliability)
         shared = Z.directions(root @ (on_root := root.T @ scores))
         merit = np.maximum(_shares_of_squares(shared + W), _shares_of_squares(W))
         merit[forced] = np.inf
@@ -103,10 +102,11 @@ class Panels:
         return np.interp(np.arange(1, k + 1), sizes, errors)
 
     def best_size(self, price: float) -> int:
-        """Return the size at which one more feature would save less error than this."""
-        sizes = np.arange(1, len(self.features) + 1)
-        [weights] = softmax(-(self.errors + price * sizes)[None] / constants.SIZE_SOFTNESS)
-        return round(weights @ sizes)
+        """Return the size with the least cost, where each feature costs `price`."""
+        sizes, means = np.arange(1, len(self.features) + 1), self.whole.means
+        lost = np.maximum(self.errors - _error(means @ means.T, self.whole.shares), 0)
+        costs = price * sizes + (lost / constants.TOLERATED_LOSS) ** 3
+        return round(softmax(-costs[None] / constants.SIZE_SOFTNESS)[0] @ sizes)
 
     def discriminant(self, size: int) -> Discriminant:
         """Return the rule on the first features, calibrated by how much of the whole they keep."""
@@ -149,7 +149,7 @@ def _error(products: NDArray, shares: NDArray) -> NDArray:
     Q = np.linalg.solve(np.eye(len(shares)) - products * shares, products)
     a, b = np.triu_indices(len(shares), 1)
     distances = np.sqrt(np.maximum(Q[..., a, a] + Q[..., b, b] - 2 * Q[..., a, b], 0))
-    return ndtr(-distances / 2) @ (2 * np.sqrt(shares[a] * shares[b]))
+    return ndtr(-constants.TAIL_ALLOWANCE * distances / 2) @ (2 * np.sqrt(shares[a] * shares[b]))
 
 
 def _shares_of_squares(A: NDArray) -> NDArray:

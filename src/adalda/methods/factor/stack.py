@@ -44,7 +44,8 @@ class Stack:
         scores -= scores.mean(axis=1, keepdims=True)
         spread = scores.std(axis=1, keepdims=True)
         units = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-100)
-        shares = stacking_weights(scores * units, training.targets, len(training.holdout.sizes))
+        handicaps = np.array([rules.handicap for rules in candidates])
+        shares = stacking_weights(scores * units, training.targets, len(training.holdout.sizes), handicaps)
 
         factors = shares[:, None, None] * units
         dual = (factors * [rules.dual for rules in candidates]).sum(axis=0)

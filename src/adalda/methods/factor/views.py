@@ -47,6 +47,11 @@ class View:
         values = self.training.spectrum.values[: len(self.shares)]
         return -(self.U * (self.shares / values)) @ (self.U.T @ scores)
 
+    def z_scores(self, r: NDArray, contrast: int) -> NDArray:
+        """Put absolute correlations on the normal scale, by Wallace's (1959) formula for t."""
+        size = (self.dof - 1) / self.design_effects[contrast]
+        return np.sqrt(-size * np.log1p(-np.minimum(r * r, 0.999)))
+
     def columns(self, features: NDArray) -> NDArray:
         columns = self.Z.columns(features)
         columns /= self.norms[features]
