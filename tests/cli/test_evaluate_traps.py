@@ -154,8 +154,8 @@ def test_replicates_are_held_out_together_even_with_mixed_labels():
     X = random.normal(size=(30, 100))[donors] + random.normal(0, 0.3, (120, 100))
     y = np.where((donors % 2 == 0) ^ (np.arange(120) % 20 == 0), "a", "b")
     frame = table(X, y).assign(cage=donors)
-    grouped, leaky = findings(frame, "--groups", "cage"), findings(table(X, y))
-    assert grouped["n_groups"] == 30
+    grouped, leaky = findings(frame, "--groups", "cage"), findings(table(X, y), "--no-groups")
+    assert grouped["n_groups"] == findings(table(X, y))["n_groups"] == 30
     assert not grouped["verdict"]["beats_chance"]
     assert leaky["error"] < 0.25
 
@@ -165,7 +165,10 @@ def test_the_mice_are_harder_than_their_replicates_suggest(public_set):
     frame = table(mice["X"], mice["y"]).assign(cage=np.arange(1080) // 15)
     options = ("--method", "adam", "--folds", 3)
     grouped = findings(frame, *options, "--groups", "cage")
-    assert grouped["error"] > findings(frame.drop(columns="cage"), *options)["error"] + 0.1
+    assert (
+        grouped["error"]
+        > findings(frame.drop(columns="cage"), *options, "--no-groups")["error"] + 0.1
+    )
 
 
 def test_duplicated_samples_are_pointed_out_and_do_not_leak():

@@ -50,7 +50,7 @@ def test_labels_shuffled_between_subjects_give_chance_only_in_grouped_folds(draw
         X = X[subjects] + np.random.default_rng(100 + seed).normal(0, 0.3, (120, 150))
         results.append(evaluate(FactorAdaLDA(), X, y[subjects], subjects, scheme=ONCE))
     assert_chance(results)
-    assert evaluate(FactorAdaLDA(), X, y[subjects], scheme=ONCE).error.value < 0.2
+    assert evaluate(FactorAdaLDA(), X, y[subjects], False, scheme=ONCE).error.value < 0.2
 
 
 def test_no_fit_is_asked_about_a_subject_that_it_saw(draw, spy):

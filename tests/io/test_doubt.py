@@ -90,9 +90,9 @@ def test_two_keys_that_names_do_not_settle_are_both_shown(write):
 
 
 def test_a_position_does_not_stand_in_for_ids_that_fail_to_match(write):
-    sheet = STUDY[["Class"]].assign(position=np.random.default_rng(0).permutation(40) + 101)
+    sheet = STUDY[["Class"]].assign(slot=np.random.default_rng(0).permutation(40) + 101)
     data = measurements(STUDY).set_axis(range(101, 141)).T
-    with pytest.raises(ValueError, match=r"do not match.*Only 'position' matches"):
+    with pytest.raises(ValueError, match=r"do not match.*Only 'slot' matches"):
         read_study(write(plain(data)), "Class", write(plain(sheet), "sheet"))
 
 

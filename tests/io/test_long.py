@@ -148,6 +148,8 @@ def test_two_values_or_two_labels_for_one_sample_are_refused(write):
     with pytest.raises(ValueError, match="2 values of 'TP53' for 'S00', in rows that differ in"):
         read_study(twice, "Class")
     assert len(read_study(twice, "Class", exclude=["S00"])) == 39
+    with pytest.raises(ValueError, match="differ in 'Ct', 'Visit'"):
+        read_study(write(twice.read_text().replace("NPX", "Ct")), "Class")
     long.loc[41, "Class"] = "tumor"
     with pytest.raises(ValueError, match="'Class' has several values for 'S01'"):
         read_study(write(binary(long.to_parquet)), "Class")

@@ -72,3 +72,20 @@ def test_other_cells_stay_as_they_are():
 
 def test_a_list_of_names_keeps_commas_and_spaces(write):
     assert read_names(write("1,6-glucose\r\n\r\nPC 34:1\r\n")) == ["1,6-glucose", "PC 34:1"]
+
+
+@pytest.mark.parametrize("title", ["", "A title\nAnd; one, more\n"])
+@pytest.mark.parametrize("corner", [["id"], []])
+@pytest.mark.parametrize(
+    ("separator", "name", "cells"),
+    [
+        (",", "taxon", ["1.5", "k;p;c"]),
+        (",", "protein", ["1.5", "sp|P1|A"]),
+        (";", "1,6-glucose", ["1,5", "2,5"]),
+        (" ", "name", ["1,5", "2,5"]),
+        ("\t", "a name", ["1,5", "two words"]),
+    ],
+)
+def test_marks_inside_cells_are_no_separator(title, corner, separator, name, cells):
+    rows = [[*corner, *"abcdefghijklmn", name], *[["x", *cells[:1] * 14, cells[1]]] * 9]
+    assert split_text(title + "\n".join(map(separator.join, rows)), "").separator == separator

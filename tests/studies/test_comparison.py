@@ -82,7 +82,7 @@ def test_groups_are_kept_whole():
     methods = {"nearest": KNeighborsClassifier(1)}
     leaky, grouped = (
         compare(repeated, groups % 2, g, methods=methods, **ONCE).summary["error"][0]
-        for g in (None, groups)
+        for g in (False, groups)
     )
     assert leaky < 0.1 < 0.3 < grouped
 

@@ -109,7 +109,8 @@ class Study:
         features, samples : sequence of str, optional
             By default, the names in a frame or AnnData.
         groups, batches : array of shape (n_samples,), optional
-            Each sample's subject, and the cohort, site or plate that it came from.
+            Each sample's subject, and the cohort, site or plate that it came from. Without
+            `groups`, a fit looks for replicates. False says that all samples are independent.
         assays : sequence of str, of length n_features, optional
         covariates : frame, or mapping of name to array, optional
             What to adjust for, to compare the panel with, or to check for confounding.
@@ -124,6 +125,8 @@ class Study:
         >>> Study.from_arrays([[1.5, 7.0], [2.5, 9.0]], ["well", "ill"], features=["IL6", "CRP"])
         Study(2 samples, 2 features, 2 classes)
         """
+        are_independent = groups is False
+        groups = None if are_independent else groups
         features = column_names(X) if features is None else features
         samples = row_names(X) if samples is None else samples
         n, p = (X := as_matrix(X)).shape
@@ -159,6 +162,7 @@ class Study:
             batch=None if batches is None else "batch",
             has_ids=samples is not None,
             groups_declared=groups is not None,
+            groups_sought=are_independent,
         )
 
     @classmethod

@@ -1,6 +1,7 @@
 """The names that labs and their software give to columns that are not measurements."""
 
 import re
+from functools import cached_property
 
 _SUBJECT = r"(subject|subj|patient|pat|participant|donor|individual|person|animal|mouse|rat|case)"
 _SAMPLE = r"(sample|specimen|cell|array|run|file|library|record|study|lab|obs|observation)"
@@ -15,7 +16,11 @@ class Vocabulary:
     """Names of one kind, whatever their case and punctuation: ``"Sample_ID" in IDS``."""
 
     def __init__(self, *patterns: str) -> None:
-        self._pattern = re.compile("|".join(patterns))
+        self._source = "|".join(patterns)
+
+    @cached_property
+    def _pattern(self) -> re.Pattern:
+        return re.compile(self._source)
 
     def __contains__(self, name: str) -> bool:
         return bool(self._pattern.fullmatch(re.sub(r"[\W_]+", " ", name.casefold()).strip()))
@@ -39,7 +44,7 @@ DESIGN = Vocabulary(
 BATCHES = Vocabulary(r"(\w+ )?(batch|plate|cohort|site|cent(er|re))( ?(id|no|nr|number))?")
 NO_SUBJECTS = Vocabulary(
     r"(.+ )?(\w*type|class|stage|grade|tissue|cluster|louvain|leiden|phase|age)( .+)?",
-    r"(.+ )?(time ?(point)?|visit|day|week|month|year|date|dose)s?( .+)?",
+    r"(.+ )?(time ?(point)?|visit|day|week|month|year|date|dose|condition|treatment)s?( .+)?",
     r"(.+ )?(batch|plate|cohort|site|cent(er|re)|slide|chip|lane|well|position)( ?id| .+)?",
 )
 """Samples that share one of these are alike, and yet no replicates."""
@@ -102,6 +107,7 @@ LONG_FEATURES = (
     Vocabulary(r"olink ?id|(eg )?precursor ?id|pg protein ?accessions"),
     Vocabulary(rf"(pg )?{_FEATURE}s?( ?({_KEY}|symbol))?", r"(molecule|component)( name)?|uniprot"),
 )
+WELLS = Vocabulary(r"(well|plate)( .+)?|position")
 CYCLES = Vocabulary(r"c[t\u0442qp]|crt")
 DIA_QUANTITIES = Vocabulary(r"(pg|genes|precursor) (max ?lfq|quantity|normali[sz]ed)")
 USUAL_VALUES = (

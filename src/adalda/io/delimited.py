@@ -10,7 +10,8 @@ from adalda.io.rows import BLOCK_CHARACTERS, Rows
 
 _SEPARATORS = "\t;,| "  # In order of preference.
 _NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
-_QUOTED = re.compile(r'"[^"]*"')
+# Quoted text, and a number with a decimal comma between spaces.
+_WHOLE_CELL = re.compile(r'"[^"]*"|(?<= )-?\d+,\d+(?= |$)', re.MULTILINE)
 _CLOSES_A_QUOTE = re.compile(r'([^"]|"")*"(\t|$)')
 _SNIFFED_LINES, _MOST_MARKS = 200, 97
 _LONGEST_CELL = 1 << 26
@@ -103,14 +104,18 @@ def _has_stray_quote(lines: list[str], i: int, separator: str) -> bool:
 
 
 def _find_separator(text: str) -> str:
-    """Show the sniffer the first lines, and then a typical one often enough to outweigh titles."""
+    """Show the sniffer the header and a typical row, without the titles and remarks round them."""
     second = text.find("\n", text.find("\n") + 1)
     head = text[: text.find("\n", second + BLOCK_CHARACTERS) + 1 or None]
     lines = [line for line in head.split("\n")[:_SNIFFED_LINES] if line.strip()]
     lines = [line for line in lines if line[0] not in "#!^"] or lines
-    lines = _QUOTED.sub("", "\n".join(lines)).split("\n")
-    by_fullness = sorted(lines, key=lambda line: sum(map(line.count, _SEPARATORS[:-1])))
-    sample = [*map(_marks, lines[:2]), *[_marks(by_fullness[2 * len(lines) // 3])] * 60]
+    lines = _WHOLE_CELL.sub("x", "\n".join(lines)).split("\n")
+    fullness = [sum(map(line.count, _SEPARATORS[:-1])) for line in lines]
+    usual = sorted(fullness)[2 * len(lines) // 3]
+    header = next(line for line, own in zip(lines, fullness, strict=True) if 4 * own >= usual)
+    row = [line for line, own in zip(lines, fullness, strict=True) if own == usual][-1]
+    # R's header is one cell short. The row comes often enough for both headers to be allowed.
+    sample = [_marks(header), _marks(header, more=1), *[_marks(row)] * 60]
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_SEPARATORS)
     try:
@@ -119,7 +124,10 @@ def _find_separator(text: str) -> str:
         return "\t"
 
 
-def _marks(line: str) -> str:
-    """Reduce a line to what the sniffer counts, and a long one to a remainder of that."""
-    counts = {mark: line.count(mark) for mark in _SEPARATORS}
+def _marks(line: str, more: int = 0) -> str:
+    """Reduce a line to the marks that may separate it, and a long one to a remainder of those."""
+    present = [mark for mark in _SEPARATORS if mark in line]
+    # Text holds no tabs, and nearly always spaces.
+    marks = ["\t"] if "\t" in present else [mark for mark in present if mark != " "] or present
+    counts = {mark: line.count(mark) + more for mark in marks}
     return "".join(mark * min(count, 1 + count % _MOST_MARKS) for mark, count in counts.items())

@@ -91,7 +91,7 @@ def pivoted(records: Records, layout: Layout, sheet: Sheet | None) -> Study | No
         f"{header[feature]!r} (`feature_column=`), values in {quantity!r} (`layer=`).",
         *[f"Not features, being controls: {listing(controls)}."] * bool(controls),
     ]
-    if quantity in words.CYCLES and pivot.clashes.any():
+    if quantity in words.CYCLES and pivot.clashes.any() and _are_wells(pivot, records):
         X = pivot.means()
         notes.append("Each value is the mean of those of its wells that amplified.")
     else:
@@ -164,14 +164,26 @@ def _told_apart(
             return split
 
     row = int((pivot.clashes & needed).argmax())
-    same = np.flatnonzero(pivot.cells == pivot.cells[row])
-    cells = records.text(same[:10].tolist(), range(len(records.header)))
-    differ = [name for name, own in zip(records.header, cells.T, strict=True) if len(set(own)) > 1]
+    count, differ = _repeats(pivot, row, records)
     raise ValueError(
-        f"{records.source} has {len(same):,} values of {features.at(row)!r} for "
+        f"{records.source} has {count:,} values of {features.at(row)!r} for "
         f"{samples.at(row)!r}, in rows that differ in {listing(differ)}. Name a finer column with "
         "`id=` or `feature_column=`, or leave the sample out (`exclude=`)."
     )
+
+
+def _repeats(pivot: _Pivot, row: int, records: Records) -> tuple[int, list[str]]:
+    """Count the rows with this row's sample and feature, and name the columns where they differ."""
+    same = np.flatnonzero(pivot.cells == pivot.cells[row])
+    columns = records.text(same[:100].tolist(), range(len(records.header))).T
+    pairs = zip(records.header, columns, strict=True)
+    return len(same), [name for name, cells in pairs if len(set(cells)) > 1]
+
+
+def _are_wells(pivot: _Pivot, records: Records) -> bool:
+    """Whether repeated rows are technical replicates, and not other visits or tissues."""
+    differ = _repeats(pivot, int(pivot.clashes.argmax()), records)[1]
+    return not any(name in words.NO_SUBJECTS and name not in words.WELLS for name in differ)
 
 
 def _is_constant(

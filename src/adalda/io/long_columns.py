@@ -20,7 +20,7 @@ from adalda.names import folded, listing
 # A full report of Spectronaut's has fewer columns than this.
 _MOST_COLUMNS = 300
 _PREVIEW_ROWS = 3000
-# With more columns of numbers than this, and none named as a value, a table is wide.
+# With more columns of numbers than this, only their names can show that a table is long.
 _MOST_NUMERIC = 6
 # With fewer rows for each sample, it may as well be a wide table of repeated visits.
 _FEWEST_FEATURES = 5
@@ -97,18 +97,19 @@ def find_long_columns(records: Records, layout: Layout, sheet: Sheet | None) -> 
     columns = range(len(header))
     # A few rows tell whether there are too many numbers for a long table, and spare the rest.
     few = _Preview(header, records.text(spread(rows, 8), columns).T, False, records.source)
-    names_value = bool(few.of_kind(words.USUAL_VALUES) or few.called(*layout.layers))
-    names_value |= 0 < len(few.of_kind([words.VALUES])) <= _MOST_NUMERIC
-    if not names_value and len(few.numeric) > _MOST_NUMERIC + len(layout.descriptive):
+    is_format = bool(few.of_kind(words.USUAL_VALUES) and few.of_kind(words.LONG_FEATURES[:2]))
+    is_declared = bool(few.called(*layout.layers, layout.feature_column))
+    has_keys = bool(few.of_kind(words.LONG_SAMPLES) and few.of_kind(words.LONG_FEATURES))
+    has_few_numbers = len(set(few.numeric) - {*few.called(*layout.descriptive)}) <= _MOST_NUMERIC
+    if not (is_format or is_declared or has_keys or has_few_numbers):
         return None
     seen = _Preview(header, records.text(rows, columns).T, n <= _PREVIEW_ROWS, records.source)
 
     described = seen.called(layout.label, *layout.columns)
     features = [j for j in _feature_columns(seen, layout) if j not in described]
     samples = [j for j in _sample_columns(seen, layout, sheet) if j not in features[:1]]
-    is_evident = bool(samples and features and names_value)
-    if not is_evident and len(set(seen.numeric) - {*described}) > _MOST_NUMERIC:
-        return None
+    names_value = has_few_numbers and seen.of_kind([*words.USUAL_VALUES, words.VALUES])
+    is_evident = bool(samples and features and (is_format or is_declared or names_value))
     if not (samples and features):
         samples, features = _by_structure(seen, samples, features, layout)
     features = [j for j in features if samples and not seen.determines(samples[0], j)]
@@ -171,7 +172,8 @@ def _by_structure(
     label = seen.called(layout.label)
     texts = [j for j in seen.texts if j not in label and seen.header[j] not in words.DESIGN]
     if samples:
-        return samples, [j for j in texts if seen.crossed(samples[0], j)]
+        masses = [j for j in seen.of_kind([words.FEATURE_FACTS]) if j in seen.numeric]
+        return samples, [j for j in (*texts, *masses) if seen.crossed(samples[0], j)]
     if features:
         return [j for j in texts if seen.crossed(features[0], j)], features
     if any(seen.levels(j) == seen.n_rows for j in texts):

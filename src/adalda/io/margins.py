@@ -11,7 +11,7 @@ from adalda.data.gaps import Gap, has_reason, limits
 from adalda.data.vocabulary import FEATURE_ROWS, SUMMARIES
 from adalda.io.grid import Grid
 from adalda.io.layout import Layout
-from adalda.names import counted, listing
+from adalda.names import counted, folded, listing
 
 _LIMIT = re.compile(r"uloq|loq|lod", re.IGNORECASE)
 _MOST_MARGIN_ROWS = 40
@@ -22,7 +22,7 @@ def find_margins(grid: Grid, layout: Layout) -> NDArray:
     is_margin = np.zeros(grid.n_rows, dtype=bool)
     rows, is_text = range(grid.n_rows), grid.is_text_row
     for i in rows[:-1][:_MOST_MARGIN_ROWS]:
-        if not (is_text[i] or _title(grid, i) in FEATURE_ROWS):
+        if not (is_text[i] or _title(grid, i) in FEATURE_ROWS) or _has_a_class(grid, i, layout):
             break
         is_margin[i] = True
     for i in rows[:0:-1][:_MOST_MARGIN_ROWS]:
@@ -64,6 +64,13 @@ def _title(grid: Grid, row: int) -> str:
     """A row's title is its first cell before the measurements."""
     sides = range(max(1, int((~grid.is_text).argmax())))
     return next(filter(None, grid.text([row], sides)[0]), "")
+
+
+def _has_a_class(grid: Grid, row: int, layout: Layout) -> bool:
+    """A row whose label is also that of a row of numbers is a sample, whatever its values."""
+    columns = grid.columns(grid.find([folded(layout.label)] if layout.label else []))
+    others = ~grid.is_text_row & (np.arange(grid.n_rows) > row)
+    return any(cells[row] and cells[row] in cells[others] for cells in columns)
 
 
 def _fill_in_limits(grid: Grid, stated: Mapping[str, NDArray]) -> None:

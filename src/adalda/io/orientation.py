@@ -71,14 +71,14 @@ def samples_lie_in_rows(grid: Grid, layout: Layout, sheet: Sheet | None) -> bool
         return abs(width - layout.n_features) <= abs(grid.n_rows - layout.n_features)
     # Features outnumber the samples, and differ more in their levels than samples do.
     is_wide = grid.n_rows <= len(header)
-    if sheet is not None:  # It matches neither side, which joining it will say.
-        return is_wide
     of_rows, of_columns = _spread_of_levels(grid)
-    if is_wide and of_rows > _CLEARLY_MORE * of_columns and _has_row_of_labels(grid):
-        return False
-    if of_rows > _CLEARLY_MORE * of_columns if is_wide else of_columns > _CLEARLY_MORE * of_rows:
+    of_features, of_samples = (of_columns, of_rows) if is_wide else (of_rows, of_columns)
+    if of_samples <= _CLEARLY_MORE * of_features:
+        return is_wide
+    # A sheet that matches neither side is the real fault, which joining it will show.
+    if sheet is None and not (is_wide and _has_row_of_labels(grid)):
         raise _doubt(grid, "Its shape and its values point different ways")
-    return is_wide
+    return not is_wide
 
 
 def _weigh(grid: Grid, for_rows: float, for_columns: float, sought: str) -> bool:
@@ -147,6 +147,10 @@ def turned(
                 grid.header[j] in FEATURE_IDS or "entrez" in grid.header[j].lower()
             )
             names = np.where((names == "") & may_name, sides[j], names)
+    # pandas gives the title of the names a row of its own, under a header of several.
+    for i in range(min(grid.n_rows, _MOST_SIDE_COLUMNS)):
+        if names[i] in FEATURE_IDS and not any(grid.text([i], np.flatnonzero(~facts).tolist())[0]):
+            names[i] = ""
     notes, layer = [*grid.notes, "Samples are in columns (`samples_in=`)."], None
     if others := [grid.header[j] for j in np.flatnonzero(facts) if j != key and grid.header[j]]:
         notes.append(f"Not samples: {counted(len(others), 'column')}, {listing(others)}.")

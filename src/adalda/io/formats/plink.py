@@ -1,4 +1,4 @@
-"""PLINK's ``.raw`` files of allele counts, from ``--recode A`` or ``--export A``."""
+"""PLINK's ``.raw`` files of allele counts, with a row for each person."""
 
 from dataclasses import replace
 
