@@ -116,18 +116,17 @@ def _find_separator(text: str) -> str:
     row = [line for line, own in zip(lines, fullness, strict=True) if own == usual][-1]
     # R's header is one cell short. The row comes often enough for both headers to be allowed.
     sample = [_marks(header), _marks(header, more=1), *[_marks(row)] * 60]
+    marks = "\t" if "\t" in header and "\t" in row else _SEPARATORS  # Prose has no tabs.
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_SEPARATORS)
     try:
-        return sniffer.sniff("\n".join(sample), _SEPARATORS).delimiter
+        return sniffer.sniff("\n".join(sample), marks).delimiter
     except csv.Error:  # There is one column.
         return "\t"
 
 
 def _marks(line: str, more: int = 0) -> str:
     """Reduce a line to the marks that may separate it, and a long one to a remainder of those."""
-    present = [mark for mark in _SEPARATORS if mark in line]
-    # Text holds no tabs, and nearly always spaces.
-    marks = ["\t"] if "\t" in present else [mark for mark in present if mark != " "] or present
-    counts = {mark: line.count(mark) + more for mark in marks}
+    marks = [mark for mark in _SEPARATORS[:-1] if mark in line] or " "  # Most text has spaces.
+    counts = {mark: line.count(mark) + more for mark in marks if mark in line}
     return "".join(mark * min(count, 1 + count % _MOST_MARKS) for mark, count in counts.items())

@@ -83,40 +83,6 @@ def evened(
     return replace(rows, joined=joined)
 
 
-def with_upper_rows(
-    header: list[str], body: Rows, above: Rows, line: int | None
-) -> tuple[list[str], Rows, int]:
-    """Move the upper rows of a header of several to the top of the body, and count them.
-
-    `above` ends with the header. A name that it leaves blank may stand in the row over it.
-    """
-    own = len(above) - 1
-    while own > 0 and [name for name in above.cells(own) if name] != [x for x in header if x]:
-        own -= 1
-    top = own
-    while top and _heads_columns(above.cells(top - 1), len(header)):
-        top -= 1
-    if top == own or line:
-        return header, body, 0
-    upper = above.take(range(top, own))
-    upper = evened(upper, len(header), np.ones(len(upper), dtype=bool))
-    over = upper.cells(len(upper) - 1)
-    if not header[0] and not header[1]:
-        header = [name or other for name, other in zip(header, over, strict=True)]
-    rows = replace(body, joined=upper.joined + body.joined, lines=upper.lines + body.lines)
-    return header, rows, len(upper)
-
-
-def _heads_columns(cells: list[str], width: int) -> bool:
-    """Unlike a title or a remark, a row of the header reaches across the table."""
-    filled = [j for j, cell in enumerate(cells[:width]) if cell]
-    if len(cells) < width or any(cells[width:]) or len(filled) < 3 or cells[0].startswith("#"):
-        return False
-    return (
-        2 * len(filled) > width or (filled[-1] >= 2 and filled[0] > 0) or len(filled) < filled[-1]
-    )
-
-
 def _width(row: str) -> int:
     return row.count(BREAK) + 1
 

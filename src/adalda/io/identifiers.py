@@ -26,6 +26,7 @@ _EDGE = 3
 MOST_DESCRIPTIVE = 500
 # STAR writes its totals above the genes, and HTSeq below.
 _SUMMARY_ROWS = 6
+BEST_ID_RANK = 3
 # IDS, CAGE, NO, X1 and ID_7 may be genes or metabolites.
 _SYMBOL = re.compile(r"(?!(?i:id)$)[A-Za-z]{1,3}|[A-Z]{4}|[A-Za-z]+[ ._-]?\d+")
 
@@ -85,7 +86,7 @@ def id_rank(name: str, cells: NDArray) -> int:
     ):
         return 0
     if name in SAMPLE_IDS or not name:
-        return 3
+        return BEST_ID_RANK
     return 1 if is_numeric and name not in IDS else 2
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from adalda.data import Study
 from adalda.data.gaps import Gap, has_reason
 from adalda.data.labels import MOST_CLASSES
-from adalda.data.matrix import is_sparse, map_parts, stored_values
+from adalda.data.matrix import is_sparse, map_parts, stored_values, take
 from adalda.data.vocabulary import CONTROL_SAMPLES, QUALITY_CONTROLS, SAMPLE_TYPES
 from adalda.names import counted, folded, listing, locate
 
@@ -25,6 +25,8 @@ _DOUBTFUL = {"none", "unknown", "undetermined", "nd", "-", "--"}
 _IDLE_ENDING = re.compile(r"(?<=\d)[.,]0+$|(?<=\w)\.$")
 # Where a typical sample has this many values that are not zero, one with none has failed.
 _FEWEST_NONZERO = 10
+# A value in the first columns of every sample spares a pass over the rest.
+_GLIMPSE = 1000
 
 
 def assign_classes(
@@ -63,6 +65,9 @@ def assign_classes(
 
 def _without_measurements(table: Study) -> dict[str, NDArray]:
     """Find the samples with only gaps, and those with nothing but zeros beside their gaps."""
+    glimpses = map_parts(_count_values, take(table.X, columns=slice(_GLIMPSE)))
+    if all(nonzero.all() for _, nonzero in glimpses):
+        return {}
     parts = zip(*map_parts(_count_values, table.X), strict=True)
     gaps, nonzero = (np.concatenate(counts) for counts in parts)
     is_blank, is_zero = gaps == table.X.shape[1], nonzero == 0

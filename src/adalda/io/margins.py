@@ -1,4 +1,4 @@
-"""Rows above and below the samples that describe the features: units, other IDs and limits."""
+"""The rows round a table's header and under its end: groups, units, other IDs and limits."""
 
 import re
 from collections.abc import Mapping
@@ -10,11 +10,37 @@ from numpy.typing import NDArray
 from adalda.data.gaps import Gap, has_reason, limits
 from adalda.data.vocabulary import FEATURE_ROWS, SUMMARIES
 from adalda.io.grid import Grid
+from adalda.io.header import evened
 from adalda.io.layout import Layout
+from adalda.io.rows import Rows
 from adalda.names import counted, folded, listing
 
 _LIMIT = re.compile(r"uloq|loq|lod", re.IGNORECASE)
 _MOST_MARGIN_ROWS = 40
+
+
+def with_upper_rows(
+    header: list[str], body: Rows, above: Rows, line: int | None
+) -> tuple[list[str], Rows, int]:
+    """Move the upper rows of a header of several to the top of the body, and count them.
+
+    `above` ends with the header. A name that it leaves blank may stand in the row over it.
+    """
+    own = len(above) - 1
+    while own > 0 and [name for name in above.cells(own) if name] != [x for x in header if x]:
+        own -= 1
+    top = own
+    while top and _heads_columns(above.cells(top - 1), len(header)):
+        top -= 1
+    if top == own or line:
+        return header, body, 0
+    upper = above.take(range(top, own))
+    upper = evened(upper, len(header), np.ones(len(upper), dtype=bool))
+    over = upper.cells(len(upper) - 1)
+    if not header[0] and not header[1]:
+        header = [name or other for name, other in zip(header, over, strict=True)]
+    rows = replace(body, joined=upper.joined + body.joined, lines=upper.lines + body.lines)
+    return header, rows, len(upper)
 
 
 def find_margins(grid: Grid, layout: Layout) -> NDArray:
@@ -58,6 +84,14 @@ def without_margins(
     return replace(samples, notes=(*grid.notes, note)), dict(
         zip(titles.values(), cells, strict=True)
     )
+
+
+def _heads_columns(cells: list[str], width: int) -> bool:
+    """A row of the header reaches across the table. A remark fills only its first few cells."""
+    filled = [j for j, cell in enumerate(cells) if cell]
+    if len(cells) < width or len(filled) < 3 or filled[-1] >= width or cells[0].startswith("#"):
+        return False
+    return 2 * len(filled) > width or filled[-1] >= len(filled)
 
 
 def _title(grid: Grid, row: int) -> str:

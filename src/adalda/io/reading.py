@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
-import numpy as np
-
 from adalda.data import Study
 from adalda.data.joining import join
 from adalda.data.leaks import find_codes
@@ -25,10 +23,11 @@ from adalda.io.groups import with_groups
 from adalda.io.labels import assign_classes
 from adalda.io.layout import Layout
 from adalda.io.quantities import QUANTITIES, column_names
+from adalda.io.selection import check_exclusions, restricted, without_excluded
 from adalda.io.sheet import Sheet
 from adalda.io.training import Training
 from adalda.model import Model
-from adalda.names import REPEAT_MARK, counted, folded, listing, locate, match
+from adalda.names import REPEAT_MARK, folded, listing, locate
 
 
 def read_table(
@@ -83,7 +82,7 @@ def read_table(
         tables = {name: _read(file, sheet, known, seen) for name, file in files.items()}
     parts = list(tables.values())
     if model is None:
-        _check_exclusions(asked.exclude, seen)
+        check_exclusions(asked.exclude, seen)
     check_options_used(parts, asked, sheet, seen)
     if annotations is not None:
         names = read_sheet(annotations, Layout(encoding=known.encoding), pad=True)
@@ -154,7 +153,7 @@ def read_study(
     n_features_read = len(table.features)
     listed = read_names(features) if isinstance(features, FilePath) else features
     if listed is not None:
-        table = _restricted(table, listed)
+        table = restricted(table, listed)
     table, y = assign_classes(table, label, classes, exact_labels)
     study = replace(table, y=y, label=label, n_features_read=n_features_read)
     study = replace(study, codes=find_codes(study, [*options.get("keep", ()), *(listed or ())]))
@@ -177,7 +176,7 @@ def _read(
         sheet = None
     if sheet is not None and sheet.by_position:  # Positions count the excluded samples too.
         table, sheet = sheet.attach(table, drop_unlisted=False), None
-    table = _without_excluded(table, layout)
+    table = without_excluded(table, layout)
     if 0 in table.X.shape:
         raise ValueError(f"{table.source} has no samples or no features left to read.")
     if sheet is not None:
@@ -220,28 +219,6 @@ def _as_the_model_knows(table: Study, model: Model, layout: Layout) -> Study:
     return table
 
 
-def _check_exclusions(patterns: Sequence[str], names: list[str]) -> None:
-    for pattern in patterns:
-        known = list(dict.fromkeys([*names, *(name.rpartition(REPEAT_MARK)[0] for name in names)]))
-        if not any(Layout(exclude=[pattern]).excludes(known)):
-            locate([pattern], known, "feature, sample or column")
-
-
-def _without_excluded(table: Study, layout: Layout) -> Study:
-    if not layout.exclude:
-        return table
-    bare = [name.rpartition(REPEAT_MARK)[0] or name for name in table.features]
-    features = np.array(layout.excludes(table.features)) | layout.excludes(bare)
-    samples = np.array(layout.excludes(table.samples))
-    for noun, names, out in [
-        ("feature", table.features, features),
-        ("sample", table.samples, samples),
-    ]:
-        if gone := [names[at] for at in np.flatnonzero(out)]:
-            table = table.noting(f"Excluded {counted(len(gone), noun)}: {listing(gone)}.")
-    return table.with_features(np.flatnonzero(~features)).with_samples(np.flatnonzero(~samples))
-
-
 def _label_column(table: Study, label: str | None) -> str:
     if label is None and table.label:
         return table.label
@@ -265,25 +242,3 @@ def _label_column(table: Study, label: str | None) -> str:
         if any(len(set(cells)) < len(cells) for cells in table.columns.values()):
             raise
         raise ValueError(f"{error} If the classes are in a sheet, give `samples=`.") from None
-
-
-def _restricted(table: Study, features: Sequence[str]) -> Study:
-    """Keep the features that are listed, by name or by readable name."""
-    wanted = list(dict.fromkeys(features))
-    found = dict(zip(wanted, match(wanted, table.features), strict=True))
-    kept, lost = set(found.values()) - {-1}, {name for name, at in found.items() if at < 0}
-    others = zip(table.features, table.descriptions or table.features, strict=True)
-    matched = set()
-    for j, (name, readable) in enumerate(others):
-        if hits := lost & {readable, name.rpartition(REPEAT_MARK)[0]}:
-            kept.add(j)
-            matched |= hits
-    if not kept:
-        raise ValueError(
-            f"None of the listed features, such as {listing(wanted[:3])}, is in {table.source}, "
-            f"which has {listing(table.features, 3)}. Put one name on each line."
-        )
-    notes = [f"Kept {len(kept):,} of {counted(len(table.features), 'feature')}, as listed."]
-    if absent := [name for name in wanted if name in lost and name not in matched]:
-        notes.append(f"Listed, but not in the table: {listing(absent)}.")
-    return table.with_features(sorted(kept)).noting(*notes)

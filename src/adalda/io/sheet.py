@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from adalda.data import Study
 from adalda.data.vocabulary import COUNTERS, COUNTS_ROWS, DESIGN, IDS, PARTNERS
 from adalda.io.header import split_header
-from adalda.io.identifiers import id_column, id_rank, is_numbering, is_permutation
+from adalda.io.identifiers import BEST_ID_RANK, id_column, id_rank, is_numbering, is_permutation
 from adalda.io.keys import Join, choose_join, count_matched, match_ids
 from adalda.io.rows import Rows, without_blanks
 from adalda.io.sections import main_section
@@ -149,9 +149,11 @@ class Sheet:
             ours = {"": own} | ({} if self.id and folded(self.id) in map(folded, titles) else ours)
 
         def rank(name: str, key: str) -> int:
-            is_same = folded(key) in map(folded, [name] if name else titles) and key not in COUNTERS
-            suits = id_rank(key, self.columns[key]) + (id_rank(name, ours[name]) if name else 4)
-            return suits + 2 * (is_same and key not in PARTNERS)
+            """The table's own IDs outrank any other column, and a shared name adds to the claim."""
+            of_ours = id_rank(name, ours[name]) if name else BEST_ID_RANK + 1
+            is_shared = folded(key) in map(folded, [name] if name else titles)
+            is_telling = is_shared and key not in COUNTERS and key not in PARTNERS
+            return of_ours + id_rank(key, self.columns[key]) + 2 * is_telling
 
         joins = [
             Join(name, key, self._rows(ids.tolist(), key), rank(name, key))
@@ -164,32 +166,39 @@ class Sheet:
         best, rival = choose_join(joins)
         if rival is not None:
             raise ValueError(self._two_ways(table, best, rival))
-        if not best.ours and best.rows[0] < 0 and table.samples[0] == "0" and is_numbering(own):
+        self._refuse_chance(table, best, max(joins, key=lambda join: join.rank))
+        return best
+
+    def _refuse_chance(self, table: Study, best: Join, proper: Join) -> None:
+        """Any numbering matches any other, and a partner's ID matches as well as a sample's own."""
+        ids = np.array(table.samples, dtype=object)
+        if not best.ours and best.rows[0] < 0 and ids[0] == "0" and is_numbering(ids):
             raise ValueError(
                 f"{table.source} counts its rows from 0, and {self.source} has no sample 0, so "
                 "every match may be off by one. Give both files the same IDs."
             )
-        # Any numbering matches any other, and a partner's ID matches too.
-        proper = max(joins, key=lambda join: join.rank)
-        is_weak = id_rank(best.key, self.columns[best.key]) <= 1 and best.rank < proper.rank
-        is_chance = best.key in PARTNERS or is_permutation(self.columns[best.key])
-        if is_weak and is_chance and proper.key in IDS and proper.count < best.count / 2:
+        cells = self.columns[best.key]
+        is_weak = best.key in PARTNERS or (is_permutation(cells) and best.key not in IDS)
+        if (
+            is_weak
+            and best.rank < proper.rank
+            and proper.key in IDS
+            and 2 * proper.count < best.count
+        ):
             raise ValueError(f"{self._mismatch(table, proper)} Only {best.key!r} matches.")
-        return best
 
     def _two_ways(self, table: Study, *joins: Join) -> str:
         i = int((joins[0].rows != joins[1].rows).argmax())
-        ways = (
-            f"{f'{x.ours!r} against ' if x.ours else ''}{x.key!r} gives {table.samples[i]!r} "
-            + (
-                f"the entry {listing((c[x.rows[i]] for c in self.columns.values()), 4)}"
-                if x.rows[i] >= 0
-                else "no entry"
+
+        def way(join: Join) -> str:
+            against, row = f"{join.ours!r} against " * bool(join.ours), join.rows[i]
+            entry = (
+                listing((cells[row] for cells in self.columns.values()), 4) if row >= 0 else "none"
             )
-            for x in joins
-        )
+            return f"{against}{join.key!r} gives {table.samples[i]!r} the entry {entry}"
+
         return (
-            f"{self.source} matches {table.source} in two ways: {', and '.join(ways)}. "
+            f"{self.source} matches {table.source} in two ways: {', and '.join(map(way, joins))}. "
             "Name the column of sample IDs with `id=`."
         )
 

@@ -9,13 +9,14 @@ from adalda.data.notation import as_numbers
 from adalda.data.vocabulary import IDS
 from adalda.io.file import File
 from adalda.io.grid import Grid
-from adalda.io.header import split_header, with_upper_rows
+from adalda.io.header import split_header
 from adalda.io.layout import Layout
 from adalda.io.long import pivoted
+from adalda.io.margins import with_upper_rows
 from adalda.io.narrowing import narrowed
 from adalda.io.records import TextRecords
 from adalda.io.roles import interpret
-from adalda.io.rows import Rows, is_blank, without_blanks
+from adalda.io.rows import Rows, without_blanks
 from adalda.io.sections import main_section
 from adalda.io.sheet import Sheet
 from adalda.names import counted, folded
@@ -41,7 +42,7 @@ def read(file: File, sheet: Sheet | None) -> Study:
 
     above = without_blanks(file.rows.take(range(file.rows.lines.index(body.lines[0]))))
     header, body, n_upper = with_upper_rows(header, body, above, layout.header_line)
-    skipped = sum(not is_blank(row) for row in above.joined) - 1 - n_upper
+    skipped = len(above) - 1 - n_upper
     notes = [f"Skipped {counted(skipped, 'line')} above the table (`header_line=`)."] * (
         skipped > 0
     )
