@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names resolve on first use, so that help and scoring load neither scikit-learn nor Numba.
 _HOMES = {
@@ -20,10 +20,12 @@ _HOMES = {
     "evaluate": "evaluation",
     "fit": "fitting",
     "load": "model",
+    "markers": "discovery",
     "plan": "studies",
     "read_study": "io",
     "read_table": "io",
     "simulate": "studies",
+    "write_figures": "report",
     "write_report": "report",
 }
 

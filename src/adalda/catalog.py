@@ -11,15 +11,27 @@ OWN_METHODS = {
     "adam": "adalda.estimators:ADAM",
     "lpd": "adalda.estimators:LPDCV",
 }
-METHODS = OWN_METHODS | {
-    "plug-in": "adalda.baselines:PlugInLDA",
-    "regularized": "adalda.baselines:RegularizedLDA",
-    "sparse-precision": "adalda.baselines:CovarianceRegularizedLDA",
-    "thresholded": "adalda.baselines:ThresholdedLDA",
-    "independence": "adalda.baselines:IndependenceRule",
-    "lasso": "adalda.baselines.logistic:lasso",
-    "ridge": "adalda.baselines.logistic:ridge",
+POPULAR_METHODS = {
+    "elastic-net": "adalda.baselines.popular:ElasticNet",
+    "forest": "adalda.baselines.popular:forest",
+    "pls-da": "adalda.baselines.popular:PLSDA",
+    "centroids": "adalda.baselines.popular:ShrunkenCentroids",
 }
+COMPARED = ("factor", *POPULAR_METHODS)
+"""What `compare` runs unless told otherwise."""
+METHODS = (
+    OWN_METHODS
+    | POPULAR_METHODS
+    | {
+        "plug-in": "adalda.baselines:PlugInLDA",
+        "regularized": "adalda.baselines:RegularizedLDA",
+        "sparse-precision": "adalda.baselines:CovarianceRegularizedLDA",
+        "thresholded": "adalda.baselines:ThresholdedLDA",
+        "independence": "adalda.baselines:IndependenceRule",
+        "lasso": "adalda.baselines.logistic:lasso",
+        "ridge": "adalda.baselines.logistic:ridge",
+    }
+)
 
 
 def method_name(name: str, among: dict[str, str] = METHODS) -> str:

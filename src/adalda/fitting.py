@@ -1,20 +1,30 @@
 """`fit`: from a study to a model."""
 
 import logging
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from adalda.data import Study
 from adalda.estimators import Workflow
 from adalda.model import Model
 from adalda.model.model import EVIDENCE_LEVEL
-from adalda.names import counted, listing
+from adalda.names import counted, listing, locate
 from adalda.options import build_workflow, vetted
 
-_OF_THE_FOLDS = ("positive", "folds", "repeats", "leave_out", "new_batch", "scheme")
-_OF_THE_THRESHOLD = (*_OF_THE_FOLDS, "specificity", "seed", "n_jobs", "progress")
+_OF_THE_FOLDS = ("folds", "repeats", "leave_out", "new_batch", "scheme")
+_OF_THE_THRESHOLD = (*_OF_THE_FOLDS, "positive", "specificity", "seed", "n_jobs", "progress")
 _LONG_PANEL = 30
 _MOST_TWINS_NAMED = 5
 _log = logging.getLogger("adalda")
+
+
+class Fit(NamedTuple):
+    """A model, with the fitted workflow and the checked study behind it."""
+
+    model: Model
+    workflow: Workflow
+    study: Study
 
 
 def fit(study: Study, **options: Any) -> Model:
@@ -29,8 +39,10 @@ def fit(study: Study, **options: Any) -> Model:
         As in `Preparer`.
     reference : sequence of str
         Normalise to these features.
+    pool : str or bool
+        Pool each subject's samples first. Name the subjects' column, or give True for the groups.
     method : {"factor", "adalda", "adam", "lpd"}, default="factor"
-    max_features, priors, forced, missing, compress
+    max_features, priors, forced, missing, compress, max_q
         As in `FactorAdaLDA`. One that the method does not have is refused.
     positive, specificity
         Learn a threshold at which this class is called with this specificity. `folds`, `repeats`,
@@ -45,35 +57,47 @@ def fit(study: Study, **options: Any) -> Model:
     >>> adalda.fit(study, max_features=3).panel.names
     ('gene0', 'gene1', 'gene2')
     """
+    return fit_workflow(study, **options).model
+
+
+def fit_workflow(study: Study, pool: str | bool = False, **options: Any) -> Fit:
     if not isinstance(study, Study):
         raise TypeError("fit takes a Study. Make one with read_study or Study.from_arrays.")
     design = {name: options.pop(name) for name in _OF_THE_THRESHOLD if name in options}
     idle = [name for name in _OF_THE_FOLDS if design.get(name) is not None]
     if idle and design.get("specificity") is None:
         raise ValueError(f"`{idle[0]}=` needs `specificity=`. Without it, fit holds nothing out.")
-    workflow = build_workflow(study, **options)
-    study, _ = vetted(study, workflow, [name] if (name := design.get("leave_out")) else [])
+    workflow, positive = build_workflow(study, **options), design.get("positive")
+    study, _ = vetted(study.in_batches(design.get("leave_out")), workflow, pool=pool)
     model = workflow.fit(study).to_model()
     _describe(workflow, study)
+    if positive is not None:
+        [k] = locate([str(positive)], list(map(str, model.classes)), "class")
+        raising = counted(int((model.rule.weights.argmax(axis=0) == k).sum()), "feature")
+        _log.info(f"A high value of {raising} speaks for {str(model.classes[k])!r}.")
     if design.get("specificity") is None:
-        return model
+        return Fit(model, workflow, study)
 
     from adalda.evaluation import learn_threshold
 
-    threshold, positive = learn_threshold(workflow, study, **design), design["positive"]
+    threshold = learn_threshold(workflow, study, **design)
     _log.info(f"The model calls {positive!r} at a probability of {threshold:.4g} or more.")
-    return model.with_threshold(positive, threshold)
+    return Fit(model.with_threshold(positive, threshold), workflow, study)
 
 
 def _describe(workflow: Workflow, study: Study) -> None:
     estimator, preparer = workflow.estimator_, workflow.preparer_
     assert preparer is not None
     _log.info(f"Values: {preparer.describe()}.")
-    if ignored := [study.features[j] for j in estimator.ignored_features_]:
+    if ignored := [study.features[j] for j in workflow.ignored_features_]:
         features = counted(len(ignored), "feature")
         _log.info(f"Ignored {features}, being constant, or empty in a class: {listing(ignored)}.")
     if getattr(estimator, "missing_", None) == "censored":
         _log.info("Gaps count as values below a detection limit (`missing=`).")
+    if study.groups_declared and len(
+        np.unique(np.c_[study.units, study.y.astype(str)], axis=0)
+    ) < len(study):
+        _log.info("Subjects have several samples of one class. To call subjects, add `pool=`.")
     if estimator.p_value_ > EVIDENCE_LEVEL:
         return
     for pair in getattr(estimator, "twin_classes_", [])[:_MOST_TWINS_NAMED]:

@@ -11,8 +11,9 @@ from adalda.data.leaks import warn_of_leaks, without_proxies
 from adalda.data.replicates import with_inferred_groups
 from adalda.estimators import Preparer, Workflow
 from adalda.names import listing, locate
+from adalda.prepare.pooling import assays_of_counts, pooled
 
-_OF_THE_CLASSIFIER = ("max_features", "priors", "forced", "missing", "compress")
+_OF_THE_CLASSIFIER = ("max_features", "priors", "forced", "missing", "compress", "max_q")
 
 
 def build_workflow(study: Study, method: str = "factor", **options: Any) -> Workflow:
@@ -41,7 +42,7 @@ def build_preparer(reference: Sequence[str] | None = None, **options: Any) -> Pr
 
 
 def vetted(
-    study: Study, workflow: Workflow, columns: Sequence[str] = ()
+    study: Study, workflow: Workflow, columns: Sequence[str] = (), pool: str | bool = False
 ) -> tuple[Study, list[list[int]]]:
     """Check a study before any fit. Return it as it will be fitted, and its sets of copies.
 
@@ -50,6 +51,8 @@ def vetted(
     if study.y is None:
         raise ValueError("The study has no classes. Read it with `read_study`, or give y.")
     described = [*(workflow.preparer.adjusted_for(study) if workflow.preparer else ()), *columns]
+    if pool:
+        study = pooled_for(study.with_covariates(described), workflow, pool)
     forced = getattr(workflow.estimator, "forced", None)
     study = without_proxies(study.with_covariates(described), () if forced is None else forced)
     warn_of_leaks(study, described)
@@ -59,6 +62,17 @@ def vetted(
     for note in study.notes[n_notes:]:
         logging.getLogger("adalda").info(note)
     return study, copies
+
+
+def pooled_for(study: Study, workflow: Workflow, pool: str | bool) -> Study:
+    """Pool each subject's samples. Counts are summed if their total will be divided out."""
+    study = study.with_covariates([pool] if isinstance(pool, str) else [])
+    normalize, values = (getattr(workflow.preparer, name, None) for name in ("normalize", "values"))
+    summed = {None} if values == "counts" else assays_of_counts(study)
+    is_kept = normalize is None or (isinstance(normalize, str) and normalize == "none")
+    study = pooled(study, pool, () if is_kept else summed)
+    logging.getLogger("adalda").info(study.notes[-1])
+    return study
 
 
 def _by_class(priors: Mapping, classes: list) -> list[float]:

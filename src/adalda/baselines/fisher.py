@@ -85,6 +85,13 @@ class PlugInLDA(_Textbook):
     def __init__(self, priors: Any = None) -> None:
         self.priors = priors
 
+    @staticmethod
+    def out_of_reach(n_samples: int, n_features: int, n_classes: int) -> str | None:
+        """Say why the rule cannot be fitted at this size, if so."""
+        return (
+            "it needs more samples than features." if n_features > n_samples - n_classes else None
+        )
+
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fit to X of shape (n_samples, n_features) and class labels y."""
         matrix, labels, moments = self._read(X, y)

@@ -1,8 +1,9 @@
-"""Cross-validate our methods, the classical ones and logistic regression on the same folds."""
+"""Cross-validate our method and the usual alternatives on the same folds."""
 
 import argparse
 from typing import TYPE_CHECKING
 
+from adalda.catalog import COMPARED
 from adalda.cli import modelling, reading, studying
 from adalda.cli.arguments import count, keywords
 from adalda.cli.console import note, print_table
@@ -18,8 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--methods",
         metavar="NAME",
         nargs="+",
-        default=[studying.METHODS],
-        help=f"the first is the reference (default: {studying.METHODS})",
+        default=list(COMPARED),
+        help=f"the first is the reference (default: {' '.join(COMPARED)}; or all)",
     )
     add("--folds", metavar="K", type=count, help="folds (default: 5, or fewer for a small class)")
     add("--repeats", metavar="R", type=count, help="repeats of the folds (default: 1)")
@@ -45,18 +46,19 @@ def _print(result: "Comparison") -> None:
         note(f"Gaps were filled with training means for {', '.join(result.imputed)}.")
     rows = []
     for row in result.summary.itertuples():
-        cells: list[object] = [None] * 6
+        cells: list[object] = [None] * 7
         if row.verdict not in ("failed", "unfinished"):
             cells = [
                 _interval(row.error, row.error_low, row.error_high, "4.1f"),
                 round(100 * row.balanced_error, 1),
+                round(row.auc, 3),
                 round(row.log_loss, 3),
-                round(row.panel),
+                round(row.panel) if row.panel == row.panel else None,
                 round(row.seconds, 3),
                 _interval(row.difference, row.difference_low, row.difference_high, "+5.1f"),
             ]
         rows.append([row.method, *cells, row.verdict])
-    header = ["method", "error", "balanced", "log loss", "panel", "seconds"]
+    header = ["method", "error", "balanced", "AUC", "log loss", "panel", "seconds"]
     print_table([*header, f"less {result.reference or 'reference'}", "verdict"], rows)
 
 

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 
 from adalda.atomic import write_atomically
 
+MOST_ROWS = 20
+
 # A name from a file must not move the cursor or recolour the terminal.
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _KEYWORD = re.compile(r"`([a-z_]+)=([^`]*)`")

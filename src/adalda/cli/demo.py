@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
         # The exact error is known only for a rule that is linear in the values.
         options = parser.parse_args(["--label", "status", "--no-compress", "--", str(data)])
         options.output, options.report = args.output, args.report
-        study, model = fit.fit_and_save(options)
+        study, (model, _, _) = fit.fit_and_save(options)
     _compare(model, truth)
     if args.report:
         report_on_fit(options, study)

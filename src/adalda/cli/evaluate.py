@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from adalda.cli import evaluating, modelling, reading
 from adalda.cli.arguments import OutputFile
-from adalda.cli.console import deliver, note, print_table
+from adalda.cli.console import deliver, note, print_table, with_flags
 
 if TYPE_CHECKING:
     from adalda.evaluation import Evaluation
@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> None:
         study = reading.read_study(args)
         modelling.announce_compiling()
         result = evaluating.evaluate(args, study)
-    note(f"Values: {result.setting.preparation}.")
+    note(f"Values: {result.setting.values}.")
     if ignored := result.setting.ignored_features:
         note(f"Ignored {counted(len(ignored), 'constant or empty feature')}: {listing(ignored)}.")
 
@@ -44,8 +44,7 @@ def run(args: argparse.Namespace) -> None:
             deliver(format_columns(result.stability_table()), args.stability)
         if args.predictions:
             deliver(format_columns(result.predictions_table()), args.predictions)
-        if args.report:
-            evaluating.write_report(args, result)
+        evaluating.write_outputs(args, result)
     finally:
         if args.json:
             _print_json(result)
@@ -62,8 +61,6 @@ def _print_json(result: "Evaluation") -> None:
 def _print(result: "Evaluation") -> None:
     from adalda.evaluation import tables
 
-    for line in str(result.verdict).splitlines():
-        print_table([line], [])
     shown = [
         *tables.measured(result),
         tables.by_size(result),
@@ -71,6 +68,8 @@ def _print(result: "Evaluation") -> None:
     ]
     for table in shown:
         if table.rows:
-            print()
             print_table([f"{table.title}:"], [])
             print_table(table.header, table.rows)
+            print()
+    for line in with_flags(str(result.verdict)).splitlines():
+        print_table([line], [])

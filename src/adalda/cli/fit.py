@@ -1,16 +1,19 @@
 """Learn a panel of features from labelled samples, and save the model."""
 
 import argparse
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-import adalda
 from adalda.cli import evaluating, modelling, reading
 from adalda.cli.arguments import OutputFile, keywords
-from adalda.cli.console import deliver, note, print_table
+from adalda.cli.console import MOST_ROWS, deliver, note, print_table
+from adalda.names import locate
 
 if TYPE_CHECKING:
     from adalda.data import Study
+    from adalda.fitting import Fit
     from adalda.model import Model
+
+_SHOWN = ("feature", "name", "assay", "favours", "effect", "role", "q")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,41 +28,63 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from adalda.discovery import marker_table
     from adalda.io import format_csv
-    from adalda.model.panel import as_table, panel_rows, with_references
+    from adalda.model.panel import as_table, panel_rows, with_references, with_roles
 
-    study, model = fit_and_save(args)
+    study, (model, workflow, fitted_on) = fit_and_save(args)
     if not args.output:
         note("Add -o MODEL to save the model.")
-    header, rows = as_table(with_references(panel_rows(model) if model.has_evidence else [], model))
+    rows = []
+    if model.has_evidence:
+        with modelling.cluster(args):
+            rows = with_roles(panel_rows(model), model, marker_table(workflow, fitted_on))
     if args.panel:
-        deliver(format_csv(header, rows), args.panel)
+        deliver(format_csv(*as_table(with_references(rows, model))), args.panel)
     if rows:
-        if len(model.classes) == 2:
-            note(f"A positive weight favours {str(model.classes[1])!r}.")
-        print_table(header, rows)
-    if args.report:
+        _print(
+            rows,
+            args.positive and locate([args.positive], list(map(str, model.classes)), "class"),
+            model,
+        )
+    if args.report or args.figures:
         evaluating.report_on_fit(args, study)
 
 
-def fit_and_save(args: argparse.Namespace) -> tuple["Study", "Model"]:
-    if not args.report and (idle := keywords(args, *evaluating.ONLY_IN_A_REPORT)):
+def fit_and_save(args: argparse.Namespace) -> tuple["Study", "Fit"]:
+    from adalda.fitting import fit_workflow
+
+    evaluates = args.report or args.figures
+    if not evaluates and (idle := keywords(args, *evaluating.ONLY_IN_A_REPORT)):
         raise ValueError(f"`{next(iter(idle))}=` needs --report.")
     if (
-        not args.report
+        not evaluates
         and args.specificity is None
         and (idle := keywords(args, *evaluating.OF_THE_FOLDS))
     ):
         raise ValueError(f"`{next(iter(idle))}=` needs --report or --specificity.")
     # A report has its own use for the folds. The model needs them only for a threshold.
-    folding = {} if args.report and args.specificity is None else evaluating.folding(args)
+    folding = evaluating.folding(args) if args.specificity else keywords(args, "positive")
     if args.test:
         folding.pop("new_batch", None)
     with modelling.cluster(args):
-        study = reading.read_study(args)
+        study = reading.read_study(args).in_batches(args.leave_out)
         modelling.announce_compiling()
-        model = adalda.fit(study, **modelling.options(args), **folding)
+        fit = fit_workflow(study, **modelling.options(args), **folding)
     if args.output:
-        model.save(args.output)
+        fit.model.save(args.output)
         note(f"Wrote {args.output}.")
-    return study, model
+    return study, fit
+
+
+def _print(rows: list[dict[str, Any]], positive: list[int] | None, model: "Model") -> None:
+    shown = [name for name in _SHOWN if name in rows[0]]
+    cells = [[row[name] for name in shown] for row in rows[:MOST_ROWS]]
+    if positive and len(model.classes) == 2:
+        label, at = str(model.classes[positive[0]]), shown.index("favours")
+        shown[at] = f"for {label}"
+        for line in cells:
+            line[at] = "high" if line[at] == label else "low"
+    print_table(shown, cells)
+    if len(rows) > MOST_ROWS:
+        note(f"These are the first {MOST_ROWS} of {len(rows):,}. --panel CSV writes all of them.")

@@ -5,12 +5,21 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from adalda.catalog import OWN_METHODS
-from adalda.cli.arguments import Column, count, keywords
+from adalda.cli.arguments import Column, count, fraction, keywords
 from adalda.cli.console import note
 from adalda.cli.reading import MANY
 
 # Those of `Kind`, which is not imported so that --help needs no NumPy.
 _KINDS = ("counts", "shares", "tpm", "fpkm", "intensities", "logged", "beta", "genotypes", "ct")
+
+
+_POOL: dict[str, Any] = {
+    "metavar": "COLUMN",
+    "type": Column,
+    "nargs": "?",
+    "const": True,
+    "help": "pool the samples of each subject in this column, and call subjects",
+}
 
 
 def add_preparation_options(parser: argparse.ArgumentParser) -> None:
@@ -33,6 +42,7 @@ def add_preparation_options(parser: argparse.ArgumentParser) -> None:
     )
     either("--reference", metavar="FEATURE", **MANY, help="normalise to these features instead")
     add("--max-reference", metavar="N", type=count, help="normalise on at most N chosen features")
+    add("--pool", **_POOL)
     add("--batch", metavar="COLUMN", type=Column, help="adjust for this batch")
     add("--covariates", metavar="COLUMN", type=Column, **MANY, help="adjust for these, such as age")
 
@@ -52,6 +62,7 @@ def add_classifier_options(parser: argparse.ArgumentParser) -> None:
         type=cap,
         help="the largest panel, or 'all' (default: 100, or 5 for each class)",
     )
+    add("--max-q", metavar="Q", type=fraction, help="take only features that pass at this FDR")
     add("--priors", metavar="CLASS=SHARE", **MANY, help="or 'equal' (default: as in the data)")
     add("--forced", metavar="FEATURE", **MANY, help="features that must be in the panel")
     add(
@@ -66,6 +77,18 @@ def add_classifier_options(parser: argparse.ArgumentParser) -> None:
         const=False,
         help="never turn heavy-tailed features into ranks",
     )
+
+
+def add_cohort_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--expected-shares", metavar="CLASS=SHARE", **MANY, help="the new cohort's mix of classes")
+    add("--pool", metavar="COLUMN", type=Column, help=_POOL["help"])
+
+
+def cohort(args: argparse.Namespace) -> dict[str, Any]:
+    """Return the keywords of `Model.assess` and `Model.moved` that describe new samples."""
+    shares = args.expected_shares and _shares(args.expected_shares, "--expected-shares takes")
+    return keywords(args, "pool") | ({"expected_shares": shares} if shares else {})
 
 
 def add_cluster_option(parser: argparse.ArgumentParser) -> None:
@@ -91,7 +114,7 @@ def announce_compiling() -> None:
 
 
 def preparation(args: argparse.Namespace) -> dict[str, Any]:
-    names = "log", "zero_is_missing", "normalize", "reference", "max_reference", "batch"
+    names = "log", "zero_is_missing", "normalize", "reference", "max_reference", "batch", "pool"
     return keywords(args, *names, "covariates") | (
         {"values": _kinds(args.values)} if args.values else {}
     )
@@ -99,7 +122,7 @@ def preparation(args: argparse.Namespace) -> dict[str, Any]:
 
 def options(args: argparse.Namespace) -> dict[str, Any]:
     """Return the keywords of `adalda.fit` that choose the preparation and the classifier."""
-    chosen = keywords(args, "method", "max_features", "forced", "missing", "compress")
+    chosen = keywords(args, "method", "max_features", "forced", "missing", "compress", "max_q")
     return preparation(args) | chosen | ({"priors": _priors(args.priors)} if args.priors else {})
 
 
@@ -115,11 +138,15 @@ def _kinds(words: list[str]) -> str | dict[str, str]:
 def _priors(words: list[str]) -> str | dict[str, float]:
     if words == ["equal"]:
         return "equal"
+    return _shares(words, "--priors takes 'equal', or")
+
+
+def _shares(words: list[str], usage: str) -> dict[str, float]:
     pairs = [word.rpartition("=") for word in words]
     try:
         shares = {name: float(share) for name, _, share in pairs if name}
     except ValueError:
         shares = {}
     if len(shares) < len(words):
-        raise ValueError("--priors takes 'equal', or one CLASS=SHARE for each class.")
+        raise ValueError(f"{usage} one CLASS=SHARE for each class.")
     return shares

@@ -3,7 +3,7 @@
 import argparse
 
 import adalda
-from adalda.cli import reading
+from adalda.cli import modelling, reading
 from adalda.cli.arguments import InputFile, OutputFile, count, fraction, keywords
 from adalda.cli.console import deliver, note
 from adalda.names import counted
@@ -27,8 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--new-batch",
         metavar="BATCH",
-        help="treat a batch that training never saw as this known one, or 'center' it",
+        help="'center' moves the model to these samples; or 'as-is', or a batch that is known",
     )
+    modelling.add_cohort_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -41,11 +42,15 @@ def run(args: argparse.Namespace) -> None:
         )
     model = adalda.load(args.model)
     result = model.assess(
-        reading.read_table(args, model=model, only_expected=True), new_batch=args.new_batch
+        reading.read_table(args, model=model, only_expected=True),
+        new_batch=args.new_batch,
+        **modelling.cohort(args),
     )
     table = result.table(**keywords(args, "min_confidence", "explain", "call_outliers"))
     result.warn()
     if withheld := table["predicted"].count(""):
-        advice = " --call-outliers calls those far outside." * bool(result.far_outside.any())
+        advice = " --call-outliers calls those far outside." * bool(result.withheld.any())
         note(f"No call for {counted(withheld, 'sample')}: see the column 'flag'.{advice}")
+    if not model.has_evidence:
+        note("The model found no evidence in training, so its calls are guesses.")
     deliver(format_columns(table), args.output)

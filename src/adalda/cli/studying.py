@@ -73,7 +73,8 @@ def seed(text: str) -> int:
 
 def names(words: Sequence[str]) -> list[str]:
     """Take names that are separated by spaces or by commas."""
-    return " ".join(words).replace(",", " ").split()
+    given = " ".join(words).replace(",", " ").split()
+    return list(catalog.METHODS) if given == ["all"] else given
 
 
 @contextmanager

@@ -56,9 +56,11 @@ class Features:
             warnings.warn(f"{lack} They count as gaps.", stacklevel=4)
         return found
 
-    def is_absent(self, names: Sequence[str] | None) -> bool:
-        """Whether data with these names has none of the features."""
-        return self.named and names is not None and max(match(self.names, names), default=0) < 0
+    def look_up(self, names: Sequence[str] | None) -> NDArray:
+        """Return what `find` would, without a word about those that are absent."""
+        if names is None or not self.named or self._stand_in_place(names):
+            return np.array(self.positions, dtype=int)
+        return np.array(match(self.names, names), dtype=int)
 
     def gather(self, X: Any, found: NDArray) -> NDArray:
         """Return the columns of X that `find` found. The absent ones are not measured."""

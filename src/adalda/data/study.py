@@ -328,6 +328,13 @@ class Study:
         kept = np.delete(np.arange(len(features)), list(moved.values()))
         return replace(self.with_features(kept), columns={**self.columns, **columns})
 
+    def in_batches(self, name: str | None) -> Self:
+        """Return the study with this column as its batches, unless it has batches already."""
+        if name is None:
+            return self
+        study = self.with_covariates([name])
+        return replace(study, batch=self.batch or study.column_name(name))
+
     def noting(self, *notes: str) -> Self:
         return replace(self, notes=(*self.notes, *notes))
 

@@ -127,9 +127,7 @@ class ADAM(AdaLDA):
         """Fit to X of shape (n_samples, n_features), with NaN for gaps, and class labels y."""
         self._check_parameters()
         matrix, labels, moments = self._read(X, y)
-        filled, moments, steps = self._filled(
-            matrix, labels, moments, self.missing, self._assays(X)
-        )
+        filled, moments, steps = self._filled(matrix, labels, moments, self.missing)
         n = None
         if self.sample_size == "min_pair":
             n = min_pair_count(filled.seen()[:, moments.usable], labels)

@@ -25,12 +25,13 @@ from adalda.estimators.validation import (
 from adalda.memory import require_memory
 from adalda.methods.discriminant import Discriminant
 from adalda.methods.shaping import gap_steps, shaped, unshifted
+from adalda.methods.summary import choose_sentinels, training_range
 from adalda.model import LinearRule, Model
 from adalda.model.model import EVIDENCE_LEVEL
 from adalda.moments import Moments, sample_moments
 from adalda.moments.sample import UnboundedValues
 from adalda.names import listing
-from adalda.prepare import Censoring, Imputation, NormalScores, Preparation
+from adalda.prepare import Censoring, Imputation, NormalScores, Preparation, TrainingRange
 from adalda.storage import Matrix, store
 
 
@@ -43,6 +44,7 @@ class LinearClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
     priors: Any
     rule_: LinearRule
     p_value_: float
+    sentinels_: tuple[NDArray, TrainingRange] | None
     _takes_gaps = False
 
     def predict(self, X: Any) -> NDArray:
@@ -107,7 +109,8 @@ class LinearClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
             f"Fitting {len(self.classes_)} classes to {matrix.shape[1]:,} features",
             "Compare fewer classes at a time, or drop the features that vary least.",
         )
-        return matrix, labels, self._measured(matrix, labels)
+        self._seen = self._measured(matrix, labels), self._assays(X)
+        return matrix, labels, self._seen[0]
 
     def _groups(self, X: Any, groups: Any, n_samples: int) -> NDArray | None:
         """Return a number for each sample's group, from the argument or else from a study."""
@@ -142,11 +145,11 @@ class LinearClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         return np.unique(X.assays, return_inverse=True)[1]
 
     def _filled(
-        self, X: Matrix, labels: NDArray, moments: Moments, missing: str, assays: NDArray
+        self, X: Matrix, labels: NDArray, moments: Moments, missing: str
     ) -> tuple[Matrix, Moments, Preparation]:
         """Fill the gaps that say something. Return the data, its moments and the steps."""
         is_idle = missing == "random" or (missing == "auto" and not moments.has_gaps)
-        steps = Preparation() if is_idle else gap_steps(X, missing, assays)
+        steps = Preparation() if is_idle else gap_steps(X, missing, self._seen[1])
         self.missing_ = "censored" if steps.of_kind(Imputation) else "random"
         filled = shaped(X, steps)
         return filled, self._measured(filled, labels) if steps.steps else moments, steps
@@ -163,7 +166,12 @@ class LinearClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         p_value = getattr(self, "p_value_", 0.0)  # The classical baselines make no test.
         found = found.pruned().doubted(p_value)
         steps = (steps or Preparation()).for_columns(found.features)
-        extent = found.training_range(n_samples, X)
+        (moments, assays), self.sentinels_ = self.__dict__.pop("_seen"), None
+        watched = choose_sentinels(moments, found.features, assays)
+        if X is not None:
+            X.prefetch(watched, found.features)
+            self.sentinels_ = watched, training_range(moments, watched, X)
+        extent = training_range(moments, found.features, X)
         filling, shaping = steps.split_at(NormalScores)
         if missing != "random" and not steps.of_kind(Censoring):  # A new sample may be censored.
             filling = filling.then(Censoring(extent.lowest, extent.highest))

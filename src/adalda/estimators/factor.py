@@ -3,12 +3,13 @@
 import warnings
 from contextlib import nullcontext
 from copy import copy
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from adalda.data import Study
 from adalda.data.labels import independent_counts
 from adalda.estimators.base import LinearClassifier
 from adalda.estimators.validation import check_parameter
@@ -18,10 +19,12 @@ from adalda.methods.factor.fitting import evidence, vectors_held, views_of
 from adalda.methods.factor.panels import Panels
 from adalda.methods.factor.stack import Stack
 from adalda.methods.factor.training import Training
+from adalda.methods.markers import MarkerTests, marker_tests
 from adalda.methods.shaping import heavy_tailedness, normal_scores, shaped, unshifted
 from adalda.moments import Moments
 from adalda.moments.standardized import Standardized
 from adalda.names import listing, locate
+from adalda.prepare import Preparation
 from adalda.storage import Matrix
 from adalda.threads import one_blas_thread
 
@@ -31,6 +34,15 @@ _USUAL_CAP = 100
 _CAP_PER_CLASS = 5
 _LONGEST_PANEL = 2000
 _PANEL_SIZES = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 500, 1000)
+
+
+class _Shaped(NamedTuple):
+    """The data as the stages take it. `training` is None if nothing can be learned."""
+
+    training: Training | None
+    units: Units
+    measured: Matrix
+    steps: Preparation
 
 
 class FactorAdaLDA(LinearClassifier):
@@ -54,6 +66,8 @@ class FactorAdaLDA(LinearClassifier):
     compress : "auto", True or False, default="auto"
         Whether features enter as the normal scores of their ranks among the training values.
         "auto" does that to heavy tails.
+    max_q : float, optional
+        Take into the panel only features whose q, as in `adalda.markers`, is at most this.
 
     Attributes
     ----------
@@ -102,6 +116,7 @@ class FactorAdaLDA(LinearClassifier):
         forced: Any = None,
         missing: str = "auto",
         compress: bool | str = "auto",
+        max_q: float | None = None,
     ) -> None:
         self.max_features = max_features
         self.n_factors = n_factors
@@ -109,41 +124,65 @@ class FactorAdaLDA(LinearClassifier):
         self.forced = forced
         self.missing = missing
         self.compress = compress
+        self.max_q = max_q
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Fit to X of shape (n_samples, n_features) and class labels y.
 
         Samples with the same entry in `groups`, such as one subject's replicates, are held out
         together. X may be a study, an array, a frame, a sparse matrix, AnnData or a Dask array.
+        If a study has batches, the classes are compared within them.
         """
         self._check_parameters()
         matrix, labels, moments = self._read(X, y)
-        groups = self._checked_groups(self._groups(X, groups, len(labels)), labels)
         with one_blas_thread() if np.prod(matrix.shape) < _LARGE else nullcontext():
-            self._fit(matrix, labels, moments, groups, self._assays(X))
+            self._fit(matrix, self._shaped(X, matrix, labels, moments, groups))
         self.n_passes_ = len(matrix.passes)
         return self
 
-    def _fit(
-        self, X: Matrix, labels: NDArray, moments: Moments, groups: Any, assays: NDArray
-    ) -> None:
-        measured, moments, steps = self._filled(X, labels, moments, self.missing, assays)
-        forced, self._n_samples = self._forced_features(moments.usable), len(labels)
-        is_auto = isinstance(self.compress, str)
+    def test_features(
+        self, X: Any, y: Any = None, groups: Any = None
+    ) -> tuple[MarkerTests, Matrix]:
+        """Return the tests of `adalda.markers`, and X with its censored gaps filled."""
+        self._check_parameters()
+        training, units, measured, _ = self._shaped(X, *self._read(X, y), groups)
+        if training is None:
+            return MarkerTests(*np.full((2, self.n_features_in_), np.nan)), measured
+        return marker_tests(training, units, self.compressed_), measured
+
+    def _shaped(
+        self, X: Any, matrix: Matrix, labels: NDArray, moments: Moments, groups: Any
+    ) -> _Shaped:
+        groups = self._checked_groups(self._groups(X, groups, len(labels)), labels)
+        measured, moments, steps = self._filled(matrix, labels, moments, self.missing)
+        forced, batches = self._forced_features(moments.usable), self._batches(X)
+        is_auto, self._n_samples = isinstance(self.compress, str), len(labels)
         strength = heavy_tailedness(measured, labels, moments) if is_auto else float(self.compress)
         self.compressed_ = strength > 0
         if self.compressed_:
             steps = steps.then(normal_scores(measured, strength))
-        ranked = shaped(X, steps) if self.compressed_ else measured
-        Z = Standardized(ranked, moments.usable, rescale=not self.compressed_)
-        if not Z.n_usable:
-            return self._adopt_priors()
+        ranked = shaped(matrix, steps) if self.compressed_ else measured
+        Z = Standardized(ranked, moments.usable, not self.compressed_, batches)
+        units, training = Units(labels, groups, batches), None
+        if Z.n_usable and units.class_basis.size:
+            forced = forced[Z.usable[forced]]
+            training = Training.of(Z, labels, moments.separation, groups, self._seen[1], forced)
+        return _Shaped(training, units, measured, steps)
 
-        training = Training.of(Z, labels, moments.separation, groups, assays, forced)
+    def _fit(self, X: Matrix, data: _Shaped) -> None:
+        training, units, measured, steps = data
+        if training is None:
+            return self._adopt_priors(1.0)
         views = views_of(training, None if isinstance(self.n_factors, str) else self.n_factors)
-        self.p_value_ = evidence(views, measured, Units(labels, groups))
-        stack = Stack.of(views, independent_counts(labels, groups))
-        panels = self._panels = Panels.of(stack, self._cap())
+        self.p_value_ = evidence(views, measured, units)
+        is_eligible, forced = training.Z.usable.copy(), training.forced
+        if self.max_q is not None:
+            is_eligible = marker_tests(training, units, self.compressed_).q <= self.max_q
+            is_eligible[forced] = True
+        if not is_eligible.any():
+            return self._adopt_priors(self.p_value_)
+        stack = Stack.of(views)
+        panels = self._panels = Panels.of(stack, self._cap(), is_eligible)
         size = max(panels.best_size(_USUAL_CAP / self._default_cap()), len(forced))
 
         self.n_factors_, self.stack_weights_ = len(views.adjusted.shares), stack.shares
@@ -152,7 +191,7 @@ class FactorAdaLDA(LinearClassifier):
         self.twin_classes_ = [tuple(self.classes_[list(pair)].tolist()) for pair in stack.twins()]
         is_whole = self.max_features is None
         found = stack.discriminant(views.adjusted.shares) if is_whole else panels.discriminant(size)
-        return self._adopt(found, len(labels), X, steps, self.missing)
+        return self._adopt(found, self._n_samples, X, steps, self.missing)
 
     def truncated(self, size: int) -> Self:
         """Return a fitted copy with the longest of `panel_sizes_` that is at most `size`."""
@@ -167,8 +206,8 @@ class FactorAdaLDA(LinearClassifier):
             other._set_rule(found.features, unshifted(rule, steps))
         return other
 
-    def _adopt_priors(self) -> None:
-        self.p_value_, self.n_factors_, self.stack_weights_ = 1.0, 0, {}
+    def _adopt_priors(self, p_value: float) -> None:
+        self.p_value_, self.n_factors_, self.stack_weights_ = p_value, 0, {}
         self.panel_sizes_, self.panel_errors_, self.twin_classes_ = [], {}, []
         self._adopt(Discriminant.empty(len(self.classes_)), self._n_samples, None)
 
@@ -181,6 +220,11 @@ class FactorAdaLDA(LinearClassifier):
     def _cap(self) -> int:
         given = self.max_features
         return self._default_cap() if given is None or isinstance(given, str) else given
+
+    def _batches(self, X: Any) -> NDArray | None:
+        if not isinstance(X, Study) or X.batches is None:
+            return None
+        return np.unique(X.batches, return_inverse=True)[1]
 
     def _checked_groups(self, groups: Any, labels: NDArray) -> NDArray | None:
         if (alone := independent_counts(labels, groups) == 1).any():
@@ -212,6 +256,9 @@ class FactorAdaLDA(LinearClassifier):
     def _check_parameters(self) -> None:
         cap, most = self.max_features, _LONGEST_PANEL
         check_parameter("max_features", cap, "auto", None, low=1, high=most, whole=True)
+        check_parameter("max_q", self.max_q, None, low=0, high=1)
+        if cap is None and self.max_q is not None:
+            raise ValueError("`max_q=` restricts a panel. With `max_features='all'` there is none.")
         check_parameter("n_factors", self.n_factors, "auto", low=0, whole=True)
         check_parameter("missing", self.missing, "auto", "random", "censored")
         check_parameter("compress", self.compress, "auto", True, False)

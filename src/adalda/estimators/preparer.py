@@ -15,19 +15,23 @@ from sklearn.utils.validation import check_is_fitted
 from adalda.data import Study
 from adalda.data.features import Features
 from adalda.data.leaks import warn_if_confounded
-from adalda.data.matrix import NamedArray, column_names, dense, is_lazy
+from adalda.data.matrix import NamedArray, column_names, dense, is_lazy, is_sparse
 from adalda.data.study import Covariates
 from adalda.estimators.validation import Schema, as_numbers, check_columns, check_parameter
 from adalda.memory import require_memory
+from adalda.methods.batches import keeping_classes
 from adalda.methods.evidence import Units
 from adalda.names import counted, listing, locate
 from adalda.prepare import Adjustment, Normalization, Preparation, Step
+from adalda.prepare.adjustment import AS_IS
 from adalda.prepare.kinds import Kind
 from adalda.prepare.recipes import Choices, Recipe, learn_recipe
 
 _COPIES_TO_ADJUST = 3
 _SIZE_TRACKS_CLASS = 0.01
 _NOTABLE_RATIO = 1.2
+_OF_A_BATCH = "Only differences within a batch count as evidence."
+_OF_OTHERS = "Adjusting for it removes that share of any true difference too."
 
 
 class Preparer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -46,7 +50,8 @@ class Preparer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         or by the geometric mean of these reference features. "auto" corrects counts and shares
         by their totals. None is "none".
     batch : str, optional
-        The covariate that names each sample's batch. By default, a study's own `batch`.
+        The covariate that names each sample's batch. New samples must then name theirs.
+        By default, a study's own `batch`, which new samples may lack.
     covariates : sequence of str
         Further covariates to adjust for: numbers such as age, or text such as sex.
         They and the batch are columns of a study or a frame X, or come in `covariates`.
@@ -88,7 +93,7 @@ class Preparer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.max_reference = max_reference
 
     def fit(self, X: Any, y: Any = None, covariates: Covariates | None = None) -> Self:
-        """Learn the steps. `y` serves to keep a rare feature that marks a class, and to warn."""
+        """Learn the steps. `y` keeps a rare marker, and the classes' part in a batch's mean."""
         check_parameter("log", self.log, "auto", True, False)
         check_parameter("zero_is_missing", self.zero_is_missing, "auto", True, False)
         check_parameter("max_reference", self.max_reference, None, low=1, whole=True)
@@ -109,8 +114,8 @@ class Preparer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             )
         for assay, recipe in recipes.items():
             _warn_if_size_tracks_class(study, assay, recipe.sizes)
-        if self.adjusted_for(study):
-            preparation = preparation.then(self._adjustment(study, preparation))
+        if names := self._to_adjust(study):
+            preparation = preparation.then(self._adjustment(study, preparation, names))
         self.preparation_ = preparation
         return self
 
@@ -119,13 +124,20 @@ class Preparer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     ) -> Any:
         """Return the prepared features: a study for a study, and else a matrix.
 
-        See `Model.assess` for `new_batch`.
+        For a batch that training never saw, `new_batch` is "center" to move its mean to the
+        training mean, "as-is", or the name of a known batch that it is like.
         """
         check_is_fitted(self)
         study, names = self._study(X, covariates, reset=False), self.schema_.feature_names
+        if new_batch not in (None, AS_IS) and not self.preparation_.covariates:
+            raise ValueError("`new_batch=` needs a classifier of this package, or known batches.")
         prepared = self.preparation_.aligned(study.X, study, new_batch).apply(study.X, study)
         if isinstance(X, Study):
-            return replace(study, X=prepared, feature_names=names, zero_is_missing=False)
+            steps = (s for s in self.preparation_.of_kind(Adjustment) if s.batch in study.columns)
+            batch = next((step.batch for step in steps), study.batch)
+            return replace(
+                study, X=prepared, feature_names=names, zero_is_missing=False, batch=batch
+            )
         is_named = names is not None and isinstance(prepared, np.ndarray)
         return NamedArray.of(prepared, names) if is_named else prepared
 
@@ -142,7 +154,7 @@ class Preparer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             study.zero_is_missing if self.zero_is_missing == "auto" else bool(self.zero_is_missing)
         )
 
-    def describe(self) -> str:
+    def describe(self, with_overrides: bool = True) -> str:
         """Say what the values were taken for, what was done, and how to override it."""
         parts, steps = [], self.preparation_.steps
         for assay, kind in self.kinds_.items():
@@ -153,7 +165,9 @@ class Preparer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         overrides = ["`values=`"] * (self.values == "auto" and self.log == "auto")
         if self._is_auto(self.normalize) and self.preparation_.of_kind(Normalization):
             overrides.append("`normalize='none'`")
-        return "; ".join(parts) + (f" ({' or '.join(overrides)} overrides)" if overrides else "")
+        return "; ".join(parts) + (
+            f" ({' or '.join(overrides)} overrides)" if overrides and with_overrides else ""
+        )
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray:
         """Return the names of the features, without the batch and the covariates."""
@@ -234,7 +248,15 @@ class Preparer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         chosen = locate(chosen, study.features, "feature") if isinstance(chosen[0], str) else chosen
         return np.arange(study.X.shape[1])[chosen]
 
-    def _adjustment(self, study: Study, steps: Preparation) -> Adjustment:
+    def _to_adjust(self, study: Study) -> list[str]:
+        """A study's own batches are left to the classifier where adjusting would cost too much."""
+        if self.batch or not study.batch:
+            return self.adjusted_for(study)
+        count = len(set(study.levels(study.batch)))
+        is_practical = 1 < count <= len(study) / 2 and not (is_lazy(study.X) or is_sparse(study.X))
+        return self.adjusted_for(study) if is_practical else list(self.covariates)
+
+    def _adjustment(self, study: Study, steps: Preparation, names: list[str]) -> Adjustment:
         if is_lazy(study.X):
             raise ValueError(
                 "Adjusting for batch or covariates needs the values in memory. Leave the "
@@ -245,13 +267,18 @@ class Preparer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             "Adjusting for batch or covariates",
             "Leave the adjustment out, or use fewer features.",
         )
-        names = [study.column_name(name) for name in self.adjusted_for(study)]
-        batch = names[0] if self.batch or study.batch else None
-        step = Adjustment.learn(dense(steps.apply(study.X, study)), study, names, batch)
-        consequence = "Adjusting for it removes that share of any true difference too."
-        if study.y is not None:
-            for name, column in study.covariates(names, step.shares).items():
-                warn_if_confounded(name, column, study.y, consequence)
+        batch, names = self.batch or study.batch, [study.column_name(name) for name in names]
+        batch = names[0] if batch and study.column_name(batch) == names[0] else None
+        values = dense(steps.apply(study.X, study))
+        step = replace(Adjustment.learn(values, study, names, batch), needs_batch=bool(self.batch))
+        if study.y is None:
+            return step
+        for name, column in study.covariates(names, step.shares).items():
+            warn_if_confounded(name, column, study.y, _OF_A_BATCH if name == batch else _OF_OTHERS)
+        if batch:
+            residuals = Preparation((step,)).apply(values, study) - step.means
+            labels = np.unique(study.y, return_inverse=True)[1]
+            step = keeping_classes(step, residuals, study.levels(batch), labels)
         return step
 
 

@@ -107,6 +107,7 @@ class MomentClassifier(ProgrammedClassifier):
         self.schema_ = Schema(None if feature_names is None else distinct(feature_names))
         self.priors_ = class_priors(self.priors, self.classes_, moments.sizes)
         self.ignored_features_ = np.flatnonzero(~moments.usable)
+        self._seen = moments, np.zeros(self.n_features_in_, np.intp)
         moments = moments.shrunk(self.shrinkage)
         return self._finish(moments, self._directions(moments), None)
 

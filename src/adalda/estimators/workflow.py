@@ -20,6 +20,7 @@ from adalda.estimators.preparer import Preparer
 from adalda.estimators.validation import as_numbers, require_labels
 from adalda.model import Model
 from adalda.prepare import Preparation
+from adalda.prepare.adjustment import CENTER
 
 
 class Workflow(ClassifierMixin, BaseEstimator):
@@ -68,8 +69,8 @@ class Workflow(ClassifierMixin, BaseEstimator):
         study = self._study(X, require_labels(self, X, y), groups, covariates)
         self.preparer_ = clone(self.preparer) if self.preparer else None
         if self.preparer_:
-            study = self.preparer_.set_output(transform="default").fit_transform(study)
-            study = study.with_samples(np.delete(np.arange(len(study)), self.preparer_.left_out_))
+            self.preparer_.set_output(transform="default").fit(study)
+            study = self.training_samples(study)
         self.estimator_ = clone(self.estimator)
         if self._passes_studies():
             self.estimator_.fit(study)
@@ -79,6 +80,13 @@ class Workflow(ClassifierMixin, BaseEstimator):
         self.classes_, sizes = np.unique(study.y, return_counts=True)
         self.priors_ = np.asarray(getattr(self.classifier_, "priors_", sizes / len(study)))
         return self
+
+    def training_samples(self, study: Study) -> Study:
+        """Return the study that this was fitted on, as the estimator saw it."""
+        if not self.preparer_:
+            return study
+        kept = np.delete(np.arange(len(study)), self.preparer_.left_out_)
+        return self.preparer_.transform(study.with_samples(kept))
 
     def prepare(
         self, X: Any, covariates: Covariates | None = None, new_batch: str | None = None
@@ -127,6 +135,18 @@ class Workflow(ClassifierMixin, BaseEstimator):
         return hasattr(self.estimator_, "rule_")
 
     @property
+    def ignored_features_(self) -> NDArray:
+        """The features that the estimator could not use, other than those left out as rare."""
+        ignored = self.estimator_.ignored_features_ if self.is_linear_ else np.zeros(0, int)
+        return np.setdiff1d(ignored, self.preparation_.omitted())
+
+    @property
+    def has_model_(self) -> bool:
+        """Whether `to_model` gives the same answers. A subclass may have its own."""
+        kind = type(self.estimator_)
+        return self.is_linear_ and kind.predict_proba.__module__.startswith("adalda.")
+
+    @property
     def n_features_in_(self) -> int:
         return (self.preparer_ or self.estimator_).n_features_in_
 
@@ -149,6 +169,8 @@ class Workflow(ClassifierMixin, BaseEstimator):
         return self.estimator.fit.__module__.startswith("adalda.estimators.")
 
     def _ask(self, method: str, X: Any, context: dict[str, Any]) -> NDArray:
+        if context.get("new_batch") == CENTER and self.has_model_:
+            return getattr(self.to_model(), method)(X, **context)
         study = self.prepare(X, **context)
         return getattr(self.estimator_, method)(study if self._passes_studies() else study.X)
 

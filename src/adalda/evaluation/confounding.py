@@ -11,7 +11,9 @@ from scipy.stats import chi2, kruskal
 from scipy.stats.contingency import expected_freq
 
 from adalda.data import Study
+from adalda.data.vocabulary import BATCHES, CLINICAL_CODES
 from adalda.evaluation.overview import Overview
+from adalda.names import folded
 from adalda.prepare import Normalization, Preparation
 
 Kind = Literal["total signal", "gaps", "covariate"]
@@ -41,6 +43,8 @@ class Association:
     suspect : bool
     adjusted : bool
         Whether the preparation adjusts or normalises for it.
+    restates_label : bool
+        Whether it is a column that only says the class again, such as a diagnosis or a stage.
     """
 
     name: str
@@ -49,6 +53,7 @@ class Association:
     p_value: float
     suspect: bool
     adjusted: bool = False
+    restates_label: bool = False
 
 
 def find_associations(
@@ -65,8 +70,22 @@ def find_associations(
             is_adjusted = (kind == "covariate" and name in preparation.covariates) or (
                 kind == "total signal" and bool(preparation.of_kind(Normalization))
             )
-            found.append(Association(name, kind, strength, p_value, suspect, is_adjusted))
+            restates = kind == "covariate" and strength > 0.999 and not is_adjusted
+            restates = restates and _restates(name, column, study)
+            found.append(Association(name, kind, strength, p_value, suspect, is_adjusted, restates))
     return tuple(sorted(found, key=lambda each: (not each.suspect, each.p_value)))
+
+
+def _restates(name: str, column: NDArray, study: Study) -> bool:
+    """A batch can be the class too. So the column must be a clinical one, or spell the classes."""
+    if name == study.batch or name in BATCHES:
+        return False
+    cells, labels = [folded(str(cell)) for cell in column], [folded(str(y)) for y in study.y]
+    is_spelt = np.mean(
+        [y in x or x in y for x, y in zip(cells, labels, strict=True) if len(x) > 2 < len(y)]
+        or [False]
+    )
+    return name in CLINICAL_CODES or bool(is_spelt > 0.3)
 
 
 def _candidates(overview: Overview, study: Study) -> Iterator[tuple[str, Kind, NDArray, bool]]:

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from adalda.data import Study
 from adalda.estimators import Workflow
 from adalda.names import folded
-from adalda.options import vetted
+from adalda.options import pooled_for, vetted
+from adalda.prepare.adjustment import AS_IS
 from adalda.resampling.schemes import LeaveOneBatchOut, Scheme, SeparateTest, Split
 
 
@@ -27,7 +28,13 @@ class Design:
 
     @classmethod
     def of(
-        cls, estimator: Any, study: Study, scheme: Scheme, seed: int, clinical: Sequence[str] = ()
+        cls,
+        estimator: Any,
+        study: Study,
+        scheme: Scheme,
+        seed: int,
+        clinical: Sequence[str] = (),
+        pool: str | bool = False,
     ) -> Self:
         workflow = Workflow.of(estimator)
         if not hasattr(workflow.estimator, "predict_proba"):
@@ -37,13 +44,14 @@ class Design:
         adjusted = workflow.preparer.adjusted_for(study) if workflow.preparer else []
         columns = list(clinical)
         if isinstance(scheme, LeaveOneBatchOut):
-            _check_alignment(scheme, adjusted)
+            study = study.in_batches(scheme.batch)
             columns.append(scheme.batch)
-        checked, copies = vetted(study, workflow, columns)
+        checked, copies = vetted(study, workflow, columns, pool)
         if isinstance(scheme, SeparateTest):
             test = scheme.study.with_covariates([*adjusted, *columns])
+            test = pooled_for(test, workflow, pool) if pool else test
             scheme = replace(scheme, study=_spelt_like(test, study))
-            scheme.check(replace(checked, groups=study.groups))
+            scheme.check(checked if pool else replace(checked, groups=study.groups))
         return cls(workflow, checked, scheme, scheme.splits(checked, seed), copies, seed)
 
     @property
@@ -59,16 +67,8 @@ class Design:
     @property
     def new_batch(self) -> str | None:
         """How the folds align a batch that they never saw."""
-        return self.scheme.new_batch if isinstance(self.scheme, LeaveOneBatchOut) else None
-
-
-def _check_alignment(scheme: LeaveOneBatchOut, adjusted: list[str]) -> None:
-    if folded(scheme.batch) in map(folded, adjusted) and scheme.new_batch != "center":
-        raise ValueError(
-            f"The preparation adjusts for {scheme.batch!r}, and has never seen the batch that is "
-            "left out. Give `new_batch='center'`, to centre each batch on its own mean, or do not "
-            "adjust for it."
-        )
+        is_by_batch = isinstance(self.scheme, LeaveOneBatchOut)
+        return getattr(self.scheme, "new_batch", None) or AS_IS if is_by_batch else None
 
 
 def _spelt_like(test: Study, training: Study) -> Study:

@@ -6,9 +6,12 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from adalda.estimators import Workflow
+from adalda.evaluation.assays import AssayGain
 from adalda.evaluation.clinical import ClinicalComparison
+from adalda.evaluation.cohorts import CohortResult, Transfer
 from adalda.evaluation.confounding import Association
 from adalda.evaluation.design import Design
 from adalda.evaluation.heldout import HeldOut, Performance
@@ -32,7 +35,8 @@ class Setting:
         How samples were held out.
     n_fits : int
         The number of training folds, over which selection frequencies are counted.
-    classifier, preparation : str
+    classifier, preparation, values : str
+        The last says what the values were taken for, too.
     parameters : mapping of name to str
         The classifier's.
     ignored_features : tuple of str
@@ -56,6 +60,7 @@ class Setting:
     classifier: str
     parameters: Mapping[str, str]
     preparation: str
+    values: str
     ignored_features: tuple[str, ...]
     missing: str | None
     n_features_read: int
@@ -66,7 +71,6 @@ class Setting:
     def of(cls, design: Design, final: Workflow) -> Self:
         study, parameters = design.study, final.classifier_.get_params(deep=False)
         sizes = np.unique(study.y, return_counts=True)[1].tolist()
-        ignored = getattr(final.classifier_, "ignored_features_", ())
         return cls(
             n_samples=len(study),
             n_features=study.X.shape[1],
@@ -79,7 +83,10 @@ class Setting:
             classifier=type(final.classifier_).__name__,
             parameters={name: str(value) for name, value in parameters.items()},
             preparation=final.preparation_.describe(),
-            ignored_features=tuple(study.features[j] for j in ignored if final.is_linear_),
+            values=final.preparer_.describe(with_overrides=False)
+            if final.preparer_
+            else "as given",
+            ignored_features=tuple(study.features[j] for j in final.ignored_features_),
             missing=getattr(final.classifier_, "missing_", parameters.get("missing")),
             n_features_read=study.n_features_read or study.X.shape[1],
             title=f"{Path(study.files[0]).name}: classification by {study.label}"
@@ -109,6 +116,15 @@ class Findings(Performance):
     error_by_size : mapping of panel size to Estimate
         Cross-validated within the training samples, calling the most probable class.
     error_by_batch : mapping of batch to Estimate
+    cohorts : mapping of batch to CohortResult
+    transfer : Transfer or None
+        With a test set, or batches left out.
+    assays : mapping of assay to AssayGain
+        Empty unless asked for.
+    markers : DataFrame or None
+        That of `adalda.markers`, in the order of the features and without the AUC.
+    not_called : tuple of str
+        The held-out samples that the model would flag and not call. They are scored all the same.
     operating_point, clinical, permutation
         None unless asked for.
     associations : tuple of Association
@@ -116,7 +132,7 @@ class Findings(Performance):
     copies : tuple of tuple of str
         Each set of identical samples.
     far_outside : tuple of str
-        The samples of a separate test set that are not on the training scale.
+        The samples of a separate test set that the model would not call.
     overview : Overview
     """
 
@@ -127,6 +143,11 @@ class Findings(Performance):
     selection_frequency: Mapping[str, float]
     error_by_size: Mapping[int, Estimate]
     error_by_batch: Mapping[str, Estimate]
+    cohorts: Mapping[str, CohortResult]
+    transfer: Transfer | None
+    assays: Mapping[str, AssayGain]
+    markers: pd.DataFrame | None
+    not_called: tuple[str, ...]
     operating_point: OperatingPoint | None
     clinical: ClinicalComparison | None
     permutation: PermutationTest | None
@@ -134,6 +155,25 @@ class Findings(Performance):
     copies: tuple[tuple[str, ...], ...]
     far_outside: tuple[str, ...]
     overview: Overview
+
+    @property
+    def has_markers(self) -> bool:
+        """Whether there is a panel, and evidence that the classes differ."""
+        return bool(self.model and self.model.has_evidence)
+
+    @property
+    def positive(self) -> int:
+        """The class that a two-class plot is about: the chosen one, or else the second."""
+        return self.classes.index(self.operating_point.positive) if self.operating_point else 1
+
+    @property
+    def adequate_size(self) -> int | None:
+        """The smallest size whose error is within a point, or a standard error, of the whole's."""
+        if not self.error_by_size:
+            return None
+        whole = self.error_by_size[max(self.error_by_size)]
+        limit = whole.value + max(0.01, (whole.high - whole.low) / 4)
+        return min(size for size, error in self.error_by_size.items() if error.value <= limit)
 
     @property
     def classes(self) -> list[str]:

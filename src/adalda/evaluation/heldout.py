@@ -1,8 +1,9 @@
 """Each sample's predictions from fits that never saw it, and the measures taken of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,7 +61,7 @@ class HeldOut:
         classes = np.unique(training.y)
         probabilities = assemble(trials, (trial.probabilities for trial in trials))
         priors = assemble(trials, (np.tile(t.priors, (len(t.split.test), 1)) for t in trials))
-        return cls(
+        held_out = cls(
             classes=classes,
             truth=np.searchsorted(classes, study.y),
             units=study.units,
@@ -68,8 +69,31 @@ class HeldOut:
             probabilities=probabilities,
             priors=priors,
             calls=probabilities.argmax(axis=2),
-            inflation=intervals.CROSS_VALIDATED if training is study else 1.0,
+            inflation=1.0,
         )
+        is_one_fit = training is not study
+        return (
+            held_out
+            if is_one_fit
+            else replace(held_out, inflation=intervals.inflation(held_out.auc()))
+        )
+
+    def among(self, rows: NDArray) -> Self:
+        """Return the predictions for some of the samples."""
+        own: dict[str, Any] = {
+            n: getattr(self, n)[rows] for n in ("truth", "units", "sample_names")
+        }
+        own |= {n: getattr(self, n)[:, rows] for n in ("probabilities", "priors", "calls")}
+        return replace(self, **own)
+
+    @cached_property
+    def cells(self) -> NDArray:
+        """A number for each subject's samples of one class. A pair's sides err separately."""
+        return np.unique(self.units * len(self.classes) + self.truth, return_inverse=True)[1]
+
+    @cached_property
+    def agreement(self) -> float:
+        return intervals.intraclass_correlation(self.wrong, self.cells)
 
     @property
     def present(self) -> NDArray:
@@ -98,7 +122,7 @@ class HeldOut:
     def share(self, outcomes: NDArray, among: NDArray | None = None) -> Estimate:
         """Return the mean over some samples of outcomes between 0 and 1."""
         rows = slice(None) if among is None else among
-        size = intervals.effective_size(self.units[rows]) / self.inflation
+        size = intervals.effective_size(self.cells[rows], self.agreement) / self.inflation
         return intervals.proportion(outcomes[rows].mean(), size)
 
     def class_errors(self) -> dict[int, Estimate]:
@@ -111,6 +135,8 @@ class HeldOut:
         return float((rank_sum - m * (m + 1) / 2) / (m * n))
 
     def auc(self) -> float:
+        if len(self.present) < 2:
+            return np.nan
         return float(np.mean([self.class_auc(k) for k in self.present]))
 
     def confusion(self) -> NDArray:
@@ -120,12 +146,24 @@ class HeldOut:
         return cells.reshape(n_classes, n_classes) / len(self.calls)
 
     def performance(self) -> Performance:
-        sides = [(self.truth == k, self.truth != k) for k in self.present]
-        sizes = [[intervals.effective_size(self.units[side]) for side in pair] for pair in sides]
+        counts, error = np.bincount(self.truth), self.share(self.wrong)
+        weights = 1 / (len(self.present) * counts[self.truth])
+        size = intervals.effective_size(self.cells, self.agreement, weights) / self.inflation
+        auc = Estimate(np.nan, np.nan, np.nan)
+        if len(self.present) > 1:
+            # Replicates' scores agree more closely than their errors do.
+            sides = [(self.truth == k, self.truth != k) for k in self.present]
+            sizes = [
+                [intervals.effective_size(self.cells[s], self.agreement**0.5) for s in pair]
+                for pair in sides
+            ]
+            auc = intervals.area(self.auc(), np.array(sizes), self.inflation)
         return Performance(
-            error=self.share(self.wrong),
-            balanced_error=intervals.average(list(self.class_errors().values())),
-            auc=intervals.area(self.auc(), np.array(sizes), self.inflation),
+            error=error,
+            balanced_error=error
+            if np.ptp(weights) == 0
+            else intervals.proportion(weights @ self.wrong, size),
+            auc=auc,
             log_loss=intervals.positive_mean(self.losses, self.units, self.inflation),
         )
 

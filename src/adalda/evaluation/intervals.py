@@ -1,6 +1,5 @@
 """95% intervals, from the number of independent samples and never from the number of repeats."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,9 +9,8 @@ from scipy.special import ndtri, stdtrit
 
 _Z = float(ndtri(0.975))
 
-# In cross-validation, sample i helps to score j and j helps to score i. Where there is little
-# signal the two outcomes go together, which doubles the variance of their mean.
-CROSS_VALIDATED = 2.0
+# Until the errors say otherwise, replicates agree this closely. That counts as this many errors.
+_USUAL_AGREEMENT, _PRIOR_ERRORS = 0.6, 3
 
 
 @dataclass(frozen=True)
@@ -29,10 +27,36 @@ class Estimate:
         return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
 
 
-def effective_size(units: NDArray) -> float:
-    """Count the units, allowing for unequal sizes. Replicates are taken to add nothing."""
-    sizes = np.unique(units, return_counts=True)[1]
-    return float(sizes.sum() ** 2 / (sizes**2).sum())
+def inflation(auc: float) -> float:
+    """Return the variance of a cross-validated mean, relative to that of independent predictions.
+
+    Sample i helps to score j, and j to score i. Without signal their outcomes go together, which
+    doubles the variance. With a strong signal no one sample moves the fit, and they do not.
+    """
+    return 1.0 + float(np.clip(2 * (1 - auc), 0, 1))
+
+
+def intraclass_correlation(outcomes: NDArray, cells: NDArray) -> float:
+    """Estimate how closely outcomes between 0 and 1 agree within a cell."""
+    sizes, rate = np.bincount(cells), outcomes.mean()
+    deviations, pairs = outcomes - rate, sizes @ (sizes - 1)
+    if not (pairs and 0 < rate < 1):
+        return _USUAL_AGREEMENT
+    products = (np.bincount(cells, deviations) ** 2).sum() - deviations @ deviations
+    seen, errors = (
+        np.clip(products / pairs / (rate * (1 - rate)), 0, 1),
+        len(sizes) * min(rate, 1 - rate),
+    )
+    return float((errors * seen + _PRIOR_ERRORS * _USUAL_AGREEMENT) / (errors + _PRIOR_ERRORS))
+
+
+def effective_size(units: NDArray, agreement: float = 1.0, weights: NDArray | None = None) -> float:
+    """Return Kish's effective sample size, where outcomes within a unit have this correlation."""
+    weights = np.ones(len(units)) if weights is None else weights
+    totals = np.bincount(units, weights)
+    return float(
+        weights.sum() ** 2 / (agreement * totals @ totals + (1 - agreement) * weights @ weights)
+    )
 
 
 def proportion(value: float, size: float) -> Estimate:
@@ -42,13 +66,6 @@ def proportion(value: float, size: float) -> Estimate:
     half = np.sqrt(pull * value * (1 - value) + pull**2 / 4) / (1 + pull)
     low, high = np.clip([center - half, center + half], [0, value], [value, 1])
     return Estimate(float(value), float(low), float(high))
-
-
-def average(parts: Sequence[Estimate]) -> Estimate:
-    """The mean of independent estimates, with their margins added in quadrature."""
-    values, lows, highs = np.array([(e.value, e.low, e.high) for e in parts]).T / len(parts)
-    below, above = np.linalg.norm([values - lows, highs - values], axis=1)
-    return Estimate(float(values.sum()), float(values.sum() - below), float(values.sum() + above))
 
 
 def mean(values: NDArray, units: NDArray, inflation: float) -> Estimate:

@@ -1,31 +1,37 @@
 """The features of the final model: what each does, how stable it is, and what could replace it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import ndtr, ndtri
 
 from adalda.data import Study
 from adalda.data.matrix import dense, take
 from adalda.evaluation.overview import column_blocks, column_means
 from adalda.model import Model
-from adalda.model.panel import panel_rows
+from adalda.model.panel import panel_rows, with_roles
 from adalda.prepare import TrainingRange
 
 SUBSTITUTES = 3
 _FEWEST_PAIRS = 5
+# A substitute shares at least half of a feature's variance.
+_LEAST_CORRELATION = 0.7
+_MOST_SUBSTITUTED = 200
 
 
 @dataclass(frozen=True)
 class Substitute:
-    """A feature outside the panel, and its correlation with one inside."""
+    """A feature that could take the place of one in the panel, and the error that it would add."""
 
     name: str
     description: str | None
     correlation: float
     frequency: float
+    cost: float
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,11 @@ class PanelFeature:
     missing : float
         The share of samples that lack it.
     substitutes : tuple of Substitute
+    role, q : str, float
+        See `adalda.model.panel.with_roles`.
+    assay : str, optional
+    by_cohort : mapping of batch to float
+        The mean in the favoured class less that in the others, in standard deviations.
     """
 
     name: str
@@ -58,6 +69,10 @@ class PanelFeature:
     frequency: float
     missing: float
     substitutes: tuple[Substitute, ...]
+    role: str
+    q: float
+    assay: str | None
+    by_cohort: Mapping[str, float]
 
     @property
     def full_name(self) -> str:
@@ -66,50 +81,121 @@ class PanelFeature:
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """The features by falling effect, and their standardised values in the overview's samples."""
+    """The features by falling effect, and the overview's samples.
+
+    Attributes
+    ----------
+    features : tuple of PanelFeature
+    values, prepared : ndarray of shape (n, k)
+        Standardised as the rule reads them, and as the preparation left them.
+    batches : ndarray of shape (n,), optional
+    """
 
     features: tuple[PanelFeature, ...]
     values: NDArray
+    prepared: NDArray
+    batches: NDArray | None
 
     @classmethod
     def of(
-        cls, model: Model, prepared: Any, truth: NDArray, study: Study, frequency: NDArray
+        cls,
+        model: Model,
+        prepared: Any,
+        study: Study,
+        markers: pd.DataFrame,
+        frequency: NDArray,
+        error: float,
     ) -> Self:
-        positions = list(model.panel.positions)
+        positions, batches = list(model.panel.positions), study.batches
         if not positions:
-            return cls((), np.empty((len(truth), 0)))
-        values = dense(take(prepared, columns=positions))
+            return cls((), np.empty((len(study), 0)), np.empty((len(study), 0)), batches)
+        values, truth = (
+            dense(take(prepared, columns=positions)),
+            np.unique(study.y, return_inverse=True)[1],
+        )
         scored = model.preparation.split_at(TrainingRange)[1].apply(values)
         scored = scored - column_means(scored)
         spread = np.nan_to_num(np.sqrt(column_means(scored**2)))
-        means = np.array([column_means(scored[truth == k]) for k in range(len(model.classes))])
-        higher_in = np.nan_to_num(means, nan=-np.inf).argmax(axis=0)
+        z = scored / np.where(spread > 0, spread, 1)
 
         def names(position: int) -> tuple[str, str | None]:
             name = study.features[position]
             description = study.descriptions[position] if study.descriptions else None
             return name, description if description and description != name else None
 
-        nearest = closest_features(values, prepared, positions)
-        rows = panel_rows(model)
+        rows = with_roles(panel_rows(model), model, markers)
         places = {name: j for j, name in enumerate(model.panel.names)}
-        order = [places[str(row["feature"])] for row in rows]
+        order = [places[row["feature"]] for row in rows]
+        nearest = dict(
+            zip(
+                order,
+                closest_features(values[:, order[:_MOST_SUBSTITUTED]], prepared, positions),
+                strict=False,
+            )
+        )
+        swaps = _Swaps(np.nan_to_num(scored), model.rule.weights, truth, error)
+
+        def substitutes(j: int) -> Iterator[Substitute]:
+            for at, r in nearest.get(j, ()):
+                if abs(r) >= _LEAST_CORRELATION:
+                    cost = swaps.cost(j, dense(take(prepared, columns=[at]))[:, 0])
+                    yield Substitute(*names(at), r, float(frequency[at]), cost)
+
+        effects = _effects_by_cohort(z, truth, model.rule.weights.argmax(axis=0), batches)
         features = tuple(
             PanelFeature(
                 *names(positions[j]),
                 effect=row["effect"],
-                favours=str(row["favours"]),
-                higher_in=str(model.classes[higher_in[j]]),
+                favours=row["favours"],
+                higher_in=str(markers["higher_in"].iloc[positions[j]]),
                 frequency=float(frequency[positions[j]]),
                 missing=float(np.isnan(values[:, j]).mean()),
-                substitutes=tuple(
-                    Substitute(*names(at), r, float(frequency[at])) for at, r in nearest[j]
-                ),
+                substitutes=tuple(substitutes(j)),
+                role=row["role"],
+                q=row["q"],
+                assay=row.get("assay"),
+                by_cohort={name: float(own[j]) for name, own in effects.items()},
             )
             for j, row in zip(order, rows, strict=True)
         )
-        standardized = np.where(np.isnan(values), np.nan, scored / np.where(spread > 0, spread, 1))
-        return cls(features, standardized[:, order])
+        return cls(
+            features, np.where(np.isnan(values), np.nan, z)[:, order], values[:, order], batches
+        )
+
+
+class _Swaps:
+    """The error that a swap adds, if it shrinks the separation of new samples as that of these."""
+
+    def __init__(self, values: NDArray, weights: NDArray, truth: NDArray, error: float) -> None:
+        self.values, self.weights, self.error = (
+            values,
+            weights - weights.mean(axis=0),
+            np.clip(error, 0.01, 0.49),
+        )
+        self.scores, self.members = values @ self.weights.T, np.eye(truth.max() + 1)[truth]
+
+    def cost(self, j: int, other: NDArray) -> float:
+        other = np.nan_to_num(other - np.nanmean(other))
+        change = other * (other @ self.values[:, j]) / (other @ other) - self.values[:, j]
+        kept = self._separation(
+            self.scores + np.outer(change, self.weights[:, j])
+        ) / self._separation(self.scores)
+        return float(max(ndtr(ndtri(self.error) * kept) - self.error, 0))
+
+    def _separation(self, scores: NDArray) -> float:
+        between = ((self.members.T @ scores) ** 2).sum(axis=1) @ (1 / self.members.sum(axis=0))
+        return float(np.sqrt((between + 1e-100) / max((scores**2).sum() - between, 1e-100)))
+
+
+def _effects_by_cohort(
+    z: NDArray, truth: NDArray, favoured: NDArray, batches: NDArray | None
+) -> dict[str, NDArray]:
+    is_favoured = truth[:, None] == favoured
+    sides = np.where(is_favoured, z, np.nan), np.where(is_favoured, np.nan, z)
+    names = () if batches is None else np.unique(batches)
+    return {
+        str(n): np.subtract(*(column_means(side[batches == n]) for side in sides)) for n in names
+    }
 
 
 def closest_features(

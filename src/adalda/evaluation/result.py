@@ -51,6 +51,7 @@ class Evaluation(Findings):
             others = [panel[name].substitutes[k : k + 1] if name in panel else () for name in names]
             columns[f"substitute_{k + 1}"] = [own[0].name if own else "" for own in others]
             columns[f"r_{k + 1}"] = [own[0].correlation if own else "" for own in others]
+            columns[f"cost_{k + 1}"] = [own[0].cost if own else "" for own in others]
         return columns
 
     def predictions_table(self) -> dict[str, list]:
@@ -82,6 +83,10 @@ class Evaluation(Findings):
                 "error_by_class": {self.classes[k]: e for k, e in class_errors.items()},
                 "confusion": self.held_out.confusion().tolist(),
                 "error_by_batch": self.error_by_batch,
+                "cohorts": self.cohorts,
+                "transfer": self.transfer,
+                "assays": self.assays,
+                "not_called": self.not_called,
                 "error_by_size": self.error_by_size,
                 "operating_point": self.operating_point,
                 "clinical": self.clinical,

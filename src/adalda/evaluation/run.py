@@ -1,6 +1,5 @@
 """`evaluate`: check the design, run the folds, and gather what they show."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,13 +10,15 @@ from sklearn.base import clone
 
 from adalda.data import Study
 from adalda.data.matrix import is_lazy
+from adalda.discovery import marker_table
 from adalda.estimators import Workflow
+from adalda.evaluation.assays import assay_gains, assay_names
 from adalda.evaluation.clinical import ClinicalComparison, clinical_variables
+from adalda.evaluation.cohorts import Transfer, by_cohort
 from adalda.evaluation.confounding import find_associations
 from adalda.evaluation.design import Design
 from adalda.evaluation.findings import Setting
 from adalda.evaluation.heldout import HeldOut
-from adalda.evaluation.intervals import Estimate
 from adalda.evaluation.overview import Overview, overview_rows
 from adalda.evaluation.panel import Panel
 from adalda.evaluation.permutation import (
@@ -29,10 +30,11 @@ from adalda.evaluation.permutation import (
 from adalda.evaluation.result import Evaluation
 from adalda.evaluation.stability import error_by_size, selection_frequency
 from adalda.evaluation.threshold import Goal
-from adalda.evaluation.trials import Progress, Tally, Task, Trial, inner_splits
-from adalda.model import Model
+from adalda.evaluation.trials import Progress, Tally, Task, Trial, assemble, inner_splits, score
 from adalda.names import listing
 from adalda.options import build_workflow
+from adalda.prepare import Adjustment
+from adalda.prepare.adjustment import AS_IS, CENTER
 from adalda.resampling.schemes import Scheme, SeparateTest, Split, choose_scheme
 
 
@@ -53,6 +55,8 @@ def evaluate(
     prevalence: float | None = None,
     clinical: Sequence[str] = (),
     permutations: int = 0,
+    each_assay: bool = False,
+    pool: str | bool = False,
     seed: int = 0,
     n_jobs: int | None = -1,
     progress: Progress | None = None,
@@ -76,7 +80,8 @@ def evaluate(
     test : Study, optional
         Score this separate test set.
     new_batch : str, optional
-        How to align a held-out batch. See `Model.assess`.
+        The model is scored both as it is and moved to the new cohort. "center" makes the second
+        the main result. See `Model.assess`.
     scheme : CrossValidation, LeaveOneBatchOut or SeparateTest, optional
         The five keywords above, as one object.
     positive : class, optional
@@ -89,6 +94,10 @@ def evaluate(
         Columns to compare alone and with the panel.
     permutations : int
         The number of label shuffles to test against. Each costs one repeat.
+    each_assay : bool
+        Repeat the folds without each assay, to say what it adds.
+    pool : str or bool
+        As in `adalda.fit`.
     seed : int
         Fixes the folds and the shuffles. The result does not depend on `n_jobs`.
     n_jobs : int
@@ -117,14 +126,21 @@ def evaluate(
         study = Study.of(X, y, groups)
     clinical = [clinical] if isinstance(clinical, str) else list(clinical)
     scheme = choose_scheme(scheme, folds, repeats, leave_out, test, new_batch)
-    design = Design.of(estimator, study, scheme, seed, clinical)
+    design = Design.of(estimator, study, scheme, seed, clinical, pool)
     wishes = (positive, specificity, prevalence)
     goal = None if wishes == (None, None, None) else Goal.of(design.study, *wishes)
-    return _evaluate(design, goal, clinical, permutations, Tally(design, 0, n_jobs, progress))
+    return _evaluate(
+        design, goal, clinical, permutations, each_assay, Tally(design, 0, n_jobs, progress)
+    )
 
 
 def _evaluate(
-    design: Design, goal: Goal | None, clinical: list[str], permutations: int, tally: Tally
+    design: Design,
+    goal: Goal | None,
+    clinical: list[str],
+    permutations: int,
+    each_assay: bool,
+    tally: Tally,
 ) -> Evaluation:
     study, test, seed = design.study, design.test, design.seed
     for each in [study, *([test.study] if test else [])]:
@@ -136,20 +152,20 @@ def _evaluate(
     ]
     shuffles = shuffled_tasks(design, permutations)
     tally.total = 1 + sum(task.n_fits for task in tasks) + sum(map(len, shuffles))
+    tally.total += len(assay_names(design)) * len(tasks) if each_assay else 0
 
     # Fit on all samples, and then in each fold.
     final = clone(design.workflow).fit(study)
     model = final.to_model() if final.is_linear_ else None
-    on_test, far_outside = _score(test, final, model, study) if test else (np.empty(0), ())
+    on_test = _score(test, final, study) if test else None
     tally.count(1)
     folds = tally.run(tasks)
     resampled = HeldOut.of(folds, study)
 
     # Measure: on the test set if there is one, and otherwise on the folds.
     trials, scored = folds, study
-    if test:
-        scored, split = test.study, Split(np.arange(len(study)), np.arange(len(test.study)))
-        trials = [Trial(split, on_test, final.priors_, prevalidated=resampled.probabilities)]
+    if test and on_test:
+        scored, trials = test.study, [replace(on_test, prevalidated=resampled.probabilities)]
     held_out, threshold, permutation = HeldOut.of(trials, scored, study), None, None
     if goal and goal.specificity:
         threshold = goal.threshold(resampled.probabilities, study)
@@ -163,13 +179,27 @@ def _evaluate(
     # Describe the data and the panel.
     rows = overview_rows(study.y, study.X.shape[1], seed)
     shown = study.with_samples(rows)
-    prepared = final.prepare(shown).X
+    shown = final.prepare(shown)
+    prepared = shown.X
     prepared = prepared.compute() if is_lazy(prepared) else prepared
     overview = Overview.of(prepared, resampled.truth[rows])
-    frequency, panel = np.empty(0), None
+    frequency, panel, markers = np.empty(0), None, None
     if model:
         frequency = selection_frequency(folds, model.n_features)
-        panel = Panel.of(model, prepared, overview.truth, study, frequency)
+        markers = marker_table(final, study, goal and study.classes[goal.positive])
+        panel = Panel.of(
+            model, prepared, shown, markers, frequency, resampled.performance().error.value
+        )
+
+    withheld, transfer = np.zeros(len(scored)), None
+    if trials[0].withheld is not None:
+        withheld = assemble(trials, (trial.withheld for trial in trials)).mean(axis=0)
+    if trials[0].otherwise is not None:
+        is_moved = (test.new_batch if test else design.new_batch) == CENTER
+        transfer = Transfer.of(held_out, assemble(trials, (t.otherwise for t in trials)), is_moved)
+    is_left_out = design.batches is not None
+    batches = design.batches if is_left_out else None if test else _batches(final, study)
+    cohorts = by_cohort(held_out, batches, is_left_out)
 
     return Evaluation(
         **vars(held_out.performance()),
@@ -182,13 +212,18 @@ def _evaluate(
             for j in np.argsort(-frequency, kind="stable")[: np.count_nonzero(frequency)]
         },
         error_by_size=error_by_size(folds, resampled),
-        error_by_batch=_error_by_batch(held_out, design.batches),
+        error_by_batch={name: own.error for name, own in cohorts.items() if is_left_out},
+        cohorts=cohorts,
+        transfer=transfer,
+        assays=assay_gains(design, resampled, tally) if each_assay else {},
+        markers=markers,
+        not_called=tuple(np.array(scored.samples)[withheld > 0.5].tolist()),
         operating_point=goal.measure(held_out, threshold) if goal else None,
         clinical=ClinicalComparison.of(clinical, trials, scored, study) if clinical else None,
         permutation=permutation,
         associations=find_associations(overview, shown, final.preparation_),
         copies=tuple(tuple(study.samples[i] for i in copy) for copy in design.copies),
-        far_outside=far_outside,
+        far_outside=tuple(np.array(scored.samples)[withheld > 0.5].tolist()) if test else (),
         overview=overview,
     )
 
@@ -215,23 +250,17 @@ def learn_threshold(
     return goal.threshold(HeldOut.of(folds, study).probabilities, study)
 
 
-def _score(
-    test: SeparateTest, final: Workflow, model: Model | None, training: Study
-) -> tuple[NDArray, tuple[str, ...]]:
-    """Return a test set's probabilities, and its samples that are on another scale."""
-    study, samples = test.study, np.array(test.study.samples)
-    if model is None:
-        if study.feature_names not in (None, training.feature_names or study.feature_names):
-            raise ValueError("This classifier needs the training features, in the same order.")
-        return final.predict_proba(study, new_batch=test.new_batch), ()
-    result = model.assess(study, new_batch=test.new_batch)
-    if result.unobserved.any():
-        blank = listing(samples[result.unobserved])
-        warnings.warn(f"Test samples with nothing observed get the priors: {blank}.", stacklevel=4)
-    return result.probabilities, tuple(samples[result.far_outside].tolist())
+def _score(test: SeparateTest, final: Workflow, training: Study) -> Trial:
+    study = test.study
+    if not final.has_model_ and study.feature_names not in (
+        None,
+        training.feature_names or study.feature_names,
+    ):
+        raise ValueError("This classifier needs the training features, in the same order.")
+    split = Split(np.arange(len(training)), np.arange(len(study)))
+    return score(final, study, split, test.new_batch or AS_IS, in_full=True)
 
 
-def _error_by_batch(held_out: HeldOut, batches: NDArray | None) -> dict[str, Estimate]:
-    one_fit = replace(held_out, inflation=1.0)
-    names = () if batches is None else np.unique(batches)
-    return {str(name): one_fit.share(held_out.wrong, batches == name) for name in names}
+def _batches(final: Workflow, study: Study) -> NDArray | None:
+    name = next((step.batch for step in final.preparation_.of_kind(Adjustment)), None)
+    return study.levels(name) if name else study.batches

@@ -40,8 +40,31 @@ def by_class(result: Evaluation) -> TextTable:
 
 
 def by_batch(result: Evaluation) -> TextTable:
-    rows = tuple((name, f"{error:.1%}") for name, error in result.error_by_batch.items())
-    return TextTable("Error in each batch, when it was left out", ("Batch", "Error"), rows)
+    rows = tuple(
+        (name, f"{own.n_samples:,}", f"{own.error:.1%}", f"{own.auc:.2f}")
+        for name, own in result.cohorts.items()
+    )
+    title = "Each batch, when it was left out" if result.error_by_batch else "Each batch"
+    return TextTable(title, ("Batch", "Samples", "Error", "AUC"), rows)
+
+
+def transfer(result: Evaluation) -> TextTable:
+    if not (found := result.transfer):
+        return TextTable()
+    rows = tuple(
+        (label, *(format(getattr(side, name), spec) for side in (found.as_it_is, found.moved)))
+        for name, (label, spec) in _MEASURES.items()
+    )
+    return TextTable("In the new cohort", ("Measure", "As it is", "After moving"), rows)
+
+
+def assays(result: Evaluation) -> TextTable:
+    rows = tuple(
+        (name, f"{own.without.error:.1%}", f"{own.gain:.3f}") for name, own in result.assays.items()
+    )
+    return TextTable(
+        "What each assay adds", ("Assay", "Error without it", "Fall in log loss"), rows
+    )
 
 
 def by_size(result: Evaluation) -> TextTable:
@@ -83,25 +106,31 @@ def clinical(result: Evaluation) -> TextTable:
 
 
 def panel(result: Evaluation, most: int) -> TextTable:
-    features = result.panel.features if result.panel else ()
+    features = result.panel.features if result.panel and result.has_markers else ()
     rows = tuple(
         (
             _clipped(feature.full_name),
+            feature.role,
+            f"{feature.q:.2g}",
             f"{feature.frequency:.0%}",
             ", ".join(
-                f"{_clipped(other.name, 20)} ({other.correlation:.2f})"
-                for other in feature.substitutes
+                f"{_clipped(other.name, 20)} (+{other.cost:.1%})" for other in feature.substitutes
             ),
         )
         for feature in features[:most]
     )
     title = f"The panel's strongest features, {len(rows)} of {len(features):,}"
-    return TextTable(title, ("Feature", "Folds that chose it", "Closest substitutes (r)"), rows)
+    return TextTable(
+        title, ("Feature", "Role", "q", "Folds that chose it", "Substitutes (added error)"), rows
+    )
 
 
 def measured(result: Evaluation) -> list[TextTable]:
     """Return the tables of performance that this evaluation has."""
-    tables = (table(result) for table in (overall, by_class, by_batch, operating_point, clinical))
+    tables = (
+        table(result)
+        for table in (overall, transfer, by_class, by_batch, assays, operating_point, clinical)
+    )
     return [table for table in tables if table.rows]
 
 

@@ -1,7 +1,7 @@
 """Fitting on each split's training samples and scoring the rest, on all cores."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,7 +12,9 @@ from sklearn.base import clone
 from adalda.data import Study
 from adalda.estimators import Workflow
 from adalda.evaluation.design import Design
+from adalda.model.moving import FEWEST_TO_MOVE
 from adalda.prepare import Adjustment
+from adalda.prepare.adjustment import AS_IS, CENTER
 from adalda.resampling.runner import jobs_for, run_fits
 from adalda.resampling.schemes import CrossValidation, Split
 
@@ -63,6 +65,10 @@ class Trial:
         Whatever is learned on top of the classifier is learned from these.
     seconds : float
         The time of the fit.
+    withheld : ndarray of bool, shape (n_test,), optional
+        The samples that the model would not call.
+    otherwise : ndarray of shape (n_test, n_classes), optional
+        For a new cohort: the probabilities after moving the model or, if it was moved, before.
     """
 
     split: Split
@@ -72,6 +78,8 @@ class Trial:
     by_size: dict[int, NDArray] = field(default_factory=dict)
     prevalidated: Any = None
     seconds: float = 0.0
+    withheld: Any = None
+    otherwise: Any = None
 
 
 def inner_splits(study: Study, split: Split, seed: int) -> list[Split]:
@@ -96,8 +104,8 @@ class Tally:
     progress: Progress | None = None
     done: int = 0
 
-    def run(self, tasks: Sequence[Task]) -> list[Trial]:
-        design = self.design
+    def run(self, tasks: Sequence[Task], design: Design | None = None) -> list[Trial]:
+        design = design or self.design
         arguments = [(design.workflow, design.study, task, design.new_batch) for task in tasks]
         self.count(0)
         n_jobs = jobs_for(design.study.X, self.n_jobs)
@@ -126,20 +134,45 @@ def run_task(workflow: Workflow, study: Study, task: Task, new_batch: str | None
     seconds = time.perf_counter() - start
     test = test if new_batch else _with_known_levels(test, fitted)
 
-    classifier = fitted.estimator_
-    sizes = getattr(classifier, "panel_sizes_", [])[:-1] if task.cuts_panel else []
-    prepared = fitted.prepare(test, new_batch=new_batch) if sizes else None
     inner = [run_task(workflow, train, Task(split, train.y), None) for split in task.inner]
-    coef = getattr(fitted.classifier_, "coef_", None)
-    return Trial(
-        split=task.split,
-        probabilities=fitted.predict_proba(test, new_batch=new_batch),
-        priors=fitted.priors_,
-        support=None if coef is None else np.flatnonzero(np.any(coef, axis=0)),
-        by_size={k: classifier.truncated(k).predict_proba(prepared).argmax(axis=1) for k in sizes},
+    return replace(
+        score(fitted, test, task.split, new_batch, task.cuts_panel),
         prevalidated=assemble(inner, (trial.probabilities for trial in inner)) if inner else None,
         seconds=seconds,
     )
+
+
+def score(
+    fitted: Workflow, test: Study, split: Split, new_batch: str | None, in_full: bool
+) -> Trial:
+    """Score these samples. `in_full` adds the shorter panels, and both ways with a new cohort."""
+    classifier = fitted.classifier_
+    coef, support = getattr(classifier, "coef_", None), getattr(classifier, "support_", None)
+    support = support if coef is None else np.flatnonzero(np.any(coef, axis=0))
+    if not fitted.has_model_:
+        return Trial(
+            split, fitted.predict_proba(test, new_batch=new_batch), fitted.priors_, support
+        )
+
+    model, otherwise = fitted.to_model(), None
+    result = model.assess(test, new_batch=new_batch)
+    if in_full and new_batch:
+        is_moved = new_batch == CENTER or len(test) < FEWEST_TO_MOVE
+        otherwise = model.assess(test, new_batch=AS_IS if is_moved else CENTER).probabilities
+    by_size = {}
+    if sizes := getattr(classifier, "panel_sizes_", [])[:-1] if in_full else []:
+        by_size = dict(zip(sizes, _shorter_calls(fitted, result.values, sizes), strict=True))
+    probabilities, withheld = result.probabilities, result.withheld
+    return Trial(
+        split, probabilities, fitted.priors_, support, by_size, None, 0.0, withheld, otherwise
+    )
+
+
+def _shorter_calls(fitted: Workflow, values: NDArray, sizes: list[int]) -> Iterator[NDArray]:
+    for size in sizes:
+        shorter = fitted.estimator_.truncated(size)
+        own = values[:, np.searchsorted(fitted.estimator_.support_, shorter.support_)]
+        yield shorter.rule_.scores(own).argmax(axis=1)
 
 
 def _with_known_levels(test: Study, fitted: Workflow) -> Study:

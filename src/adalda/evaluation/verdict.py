@@ -4,11 +4,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+
 from adalda.evaluation.confounding import Association
 from adalda.evaluation.findings import Findings
 from adalda.names import counted, listing
 
 _LEVEL = 0.05
+_USUAL_SHARE_NOT_CALLED = 0.05
 # An AUC this high that could still be chance speaks of the study's size, not of the model.
 _PROMISING_AUC = 0.8
 # By the kind of association, and whether the preparation adjusts for it.
@@ -61,7 +64,7 @@ def signs_of_confounding(associations: Iterable[Association]) -> list[str]:
     """Put the suspect associations into words, one remark for each kind."""
     suspects: dict[tuple[str, bool], list[str]] = {}
     for found in associations:
-        if found.suspect:
+        if found.suspect and not found.restates_label:
             suspects.setdefault((found.kind, found.adjusted), []).append(found.name)
     return [
         _SIGNS[key].format(f"{listing(names)} {'is' if len(names) == 1 else 'are each'}")
@@ -70,6 +73,11 @@ def signs_of_confounding(associations: Iterable[Association]) -> list[str]:
 
 
 def _headline(result: Findings, beats_chance: bool) -> str:
+    is_external = result.setting.is_separate_test or result.transfer
+    if is_external and result.auc.high < 0.5:
+        return "The model ranks the held-out samples backwards. Their labels look swapped."
+    if not beats_chance and np.isnan(result.auc.value):
+        return f"The test set has one class, of which {result.error.value:.0%} were misclassified."
     if not beats_chance:
         if result.auc.value >= _PROMISING_AUC and not _is_empty(result):
             return "There are too few samples to tell whether the model beats chance."
@@ -90,6 +98,10 @@ def _explanation(result: Findings, beats_chance: bool) -> Iterator[str]:
         f"{commonest!r} would give an error of {held_out.chance()['error']:.0%}. The AUC is "
         f"{result.auc:.2f}, where chance is 0.5."
     )
+    if transfer := result.transfer:
+        own, other = ("as it is", "moved to the new cohort")[:: -1 if transfer.is_moved else 1]
+        its_error = (transfer.as_it_is if transfer.is_moved else transfer.moved).error.value
+        yield f"These figures are for the model {own}. Its error {other} is {its_error:.0%}."
     if test := result.permutation:
         shuffles = counted(len(test.shuffled_aucs), "shuffle")
         yield f"Against {shuffles} of the labels, p = {test.p_value:.2g}."
@@ -98,7 +110,7 @@ def _explanation(result: Findings, beats_chance: bool) -> Iterator[str]:
         yield f"The panel {adds} the clinical variables ({', '.join(clinical.variables)})."
     if _is_empty(result):
         yield "No feature was selected, so the model gives every sample the priors."
-    elif not beats_chance:
+    elif not beats_chance or (result.model and not result.model.has_evidence):
         yield "Do not read the selected features as markers."
 
 
@@ -107,10 +119,15 @@ def _is_empty(result: Findings) -> bool:
 
 
 def _cautions(result: Findings) -> Iterator[str]:
-    if result.far_outside:
+    odd, n = len(result.not_called), len(result.held_out.truth)
+    if odd > (0 if result.setting.is_separate_test else _USUAL_SHARE_NOT_CALLED * n):
+        advice = " `new_batch='center'` moves the model." * bool(
+            result.transfer and not result.transfer.is_moved
+        )
         yield (
-            f"The test set has {counted(len(result.far_outside), 'sample')} far outside the "
-            "training data, perhaps on another scale. Check units, logarithm and normalisation."
+            f"The model would not call {odd:,} of {counted(n, 'held-out sample')}, as blank or far "
+            "outside the training data. They count in the error all the same. Check units, "
+            f"logarithm and normalisation.{advice}"
         )
     errors = result.held_out.class_errors()
     missed = [result.classes[k] for k, error in errors.items() if error.value > 0.5]

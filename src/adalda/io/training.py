@@ -40,6 +40,9 @@ class Training:
         else:
             names, assays, width = source.panel.names, source.preparation.assays, source.n_features
             assay_of = {name: "" for own in source.features_read for name in own.names}
+            if source.sentinels and source.sentinels.preparation.assays:
+                watched = source.sentinels.features.names, source.sentinels.preparation.assays
+                assay_of |= zip(*watched, strict=True)
             for step in source.preparation.of_kind(Normalization):
                 assay_of |= dict.fromkeys(step.reference.names, step.assay or "")
         assay_of |= zip(names, assays or [""] * len(names), strict=True)

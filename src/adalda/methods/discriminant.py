@@ -8,14 +8,11 @@ from numpy.typing import NDArray
 
 from adalda.methods.evidence import belief
 from adalda.model import LinearRule
-from adalda.moments import Margins
-from adalda.prepare import TrainingRange
 from adalda.storage import Matrix
 
 # The rule keeps at most this many components of the covariance: too few to give back samples.
 _MOST_COMPONENTS = 15
 LEAST_NOISE = 0.02
-_MOST_FEATURES_FETCHED = 2000
 
 
 class FactorForm(NamedTuple):
@@ -77,18 +74,6 @@ class Discriminant:
             loadings=loadings * self.scale[:, None],
         )
 
-    def training_range(self, n_samples: int, X: Matrix | None) -> TrainingRange:
-        """Return the features' range in X or, where that is out of reach, its likely range."""
-        if X is None:
-            ends = _likely_range(self.center, self.scale, n_samples)
-        elif len(self.features) > _MOST_FEATURES_FETCHED:
-            margins = Margins.of(X)
-            ends = _likely_range(margins.mean[self.features], margins.sd[self.features], n_samples)
-        else:
-            parts = [[np.fmin.reduce(x), np.fmax.reduce(x)] for _, x in X.row_strips(self.features)]
-            ends = np.fmin.reduce(parts)[0], np.fmax.reduce(parts)[1]
-        return TrainingRange(*ends, n_samples)
-
     def _factor_form(self, n_samples: int) -> FactorForm:
         if self.covariance is None:
             return FactorForm(np.zeros((len(self.features), 0)), np.ones(len(self.features)))
@@ -99,11 +84,6 @@ class Discriminant:
 
 def most_components(n_samples: int) -> int:
     return min(n_samples // 3, _MOST_COMPONENTS)
-
-
-def _likely_range(mean: NDArray, sd: NDArray, n: int) -> tuple[NDArray, NDArray]:
-    reach = (1 + np.sqrt(2 * np.log(n))) * sd
-    return mean - reach, mean + reach
 
 
 def _probabilistic_pca(covariance: NDArray, rank: int) -> FactorForm:

@@ -22,7 +22,6 @@ _HEAVY_TAILS = 4.5
 _TILTS = np.geomspace(0.1, 30, 12)
 # A class of this size has a nearly normal mean, whatever the feature.
 _LARGE_CLASS = 500
-_MOST_PREFETCHED = 2000
 
 
 def belief(p_value: float) -> float:
@@ -54,7 +53,7 @@ def strongest_features_p_value(
     seen, classes = counts.sum(axis=0), np.count_nonzero(counts, axis=0)
     p_values = anova_p_values(separation / (separation + seen), classes - 1, seen - classes)
     if X is not None and len(leaders):
-        X.select(np.union1d(leaders, wanted_too[:_MOST_PREFETCHED]))
+        X.prefetch(leaders, wanted_too)
         p_values = np.maximum(p_values, Units(labels, None).heavy_tail_bounds(X.columns(leaders)))
     return simes(p_values * len(features))
 
@@ -62,26 +61,35 @@ def strongest_features_p_value(
 class Units:
     """The independent observations: the mean of a subject's samples in each class.
 
-    Where most subjects have several classes, each unit is compared with its subject's others.
+    Where most subjects have several classes, each unit is compared with its subject's others,
+    and otherwise with those of its batch.
     """
 
-    def __init__(self, labels: NDArray, groups: NDArray | None) -> None:
-        self.labels, self.blocks, self._averaging = labels, np.zeros(len(labels), int), None
+    def __init__(
+        self, labels: NDArray, groups: NDArray | None, batches: NDArray | None = None
+    ) -> None:
+        self.labels, self._averaging = labels, None
+        self.blocks = np.zeros(len(labels), int) if batches is None else batches
         if groups is not None:
-            cells, unit = np.unique(np.c_[groups, labels], axis=0, return_inverse=True)
+            cells, first, unit = np.unique(np.c_[groups, labels], True, True, axis=0)
             shares = 1 / np.bincount(unit)[unit]
             self._averaging = csr_array((shares, (unit, np.arange(len(labels)))))
             self.labels, is_paired = cells[:, 1], np.mean(np.bincount(cells[:, 0]) > 1) > 0.5
-            self.blocks = cells[:, 0] * is_paired
+            blocks = cells[:, 0] if is_paired else self.blocks[first]
+            self.blocks = np.unique(blocks, return_inverse=True)[1]
         self.dof = len(self.labels) - len(np.unique(self.blocks))
         members = self._centered(np.eye(labels.max() + 1)[self.labels])
-        self.class_basis = components(members)[1]
+        self.class_basis = components(members * (np.abs(members) > 1e-12))[1]
 
     def of(self, x: NDArray) -> NDArray:
         """Return the centred units for a value of each sample. A gap counts as the mean."""
         is_gap = np.isnan(x)
         x = np.where(is_gap, 0, x - np.nansum(x, axis=0) / np.maximum((~is_gap).sum(axis=0), 1))
-        return x if self._averaging is None else self._centered(self._averaging @ x)
+        return self._centered(x if self._averaging is None else self._averaging @ x)
+
+    def spread(self, A: NDArray) -> NDArray:
+        """Return the weights on the samples that these weights on the centred units come to."""
+        return A if self._averaging is None else self._averaging.T @ self._centered(A)
 
     def feature_p_values(self, columns: NDArray) -> NDArray:
         """Test each feature by one-way analysis of variance."""

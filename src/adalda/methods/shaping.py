@@ -20,7 +20,7 @@ from adalda.storage import Matrix
 # Nine knots follow the exact normal scores closely, and fit in a row of a table.
 _KNOTS = 9
 # The ranks of fewer samples lose more than they protect.
-_FEWEST_TO_RANK = 16
+_FEWEST_TO_RANK = 24
 # Ranks fade in as the mean excess kurtosis exceeds this by these standard errors.
 _HARMLESS_KURTOSIS = 0.1
 _STANDARD_ERRORS = (3.5, 7.0)
@@ -74,7 +74,7 @@ def normal_scores(X: Matrix, strength: float) -> NormalScores:
 
 
 def heavy_tailedness(X: Matrix, labels: NDArray, moments: Moments) -> float:
-    """Return 0 if the features pass as Gaussian within their classes, rising to 1 if they do not."""
+    """Return 0 if the features pass as Gaussian within their classes, rising to 1 if not."""
     if len(labels) < _FEWEST_TO_RANK:
         return 0.0
     Z = X.sample_of_columns(moments.usable, moments.separation)
@@ -82,7 +82,7 @@ def heavy_tailedness(X: Matrix, labels: NDArray, moments: Moments) -> float:
     Z = np.where(seen, Z, 0.0)
     Z = (Z - members @ (members.T @ Z / np.maximum(members.T @ seen, 1))) * seen
     count, norm = seen.sum(axis=0), np.sqrt((Z**2).sum(axis=0))
-    if not (informative := (norm > 0) & (count >= _FEWEST_TO_RANK / 2)).any():
+    if not (informative := (norm > 0) & (count >= _FEWEST_TO_RANK / 3)).any():
         return 0.0
     Z, count = Z[:, informative] / norm[informative], count[informative]
     excess = count * np.square(Z * Z).sum(axis=0) - 3 * (count - 1) / (count + 1)

@@ -52,10 +52,11 @@ def read_model_file(path: str | os.PathLike, kind: type) -> Any:
 def _migrated(document: dict[str, Any], version: int) -> dict[str, Any]:
     try:
         for earlier in range(version, VERSION):
-            document = MIGRATIONS[earlier](document)
+            with np.errstate(all="ignore"):  # What is not finite is refused later, by name.
+                document = MIGRATIONS[earlier](document)
     except KeyError as error:
         raise ValueError(f"the field {error} is missing") from error
-    except (AttributeError, TypeError) as error:
+    except (AttributeError, IndexError, TypeError, ValueError) as error:
         raise ValueError("a field holds the wrong kind of value") from error
     return document
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 Document = dict[str, Any]
 
 _PSEUDOCOUNTS = {"log2(x)": 0.0, "log2(1 + x)": 1.0}
@@ -24,9 +26,11 @@ def _from_version_1(model: Document) -> Document:
     if slots["log"] is not None:
         add("logarithm", pseudocount=_PSEUDOCOUNTS.get(slots["log"]))
     if slots["adjustment"] is not None:
-        add("adjustment", **slots["adjustment"])
+        first = next(iter(slots["adjustment"]["terms"]), {"level": None})
+        batch = None if first["level"] is None else first["covariate"]
+        add("adjustment", **slots["adjustment"], batch=batch, slopes=None, needs_batch=True)
     ends = {name: rule.pop(name) for name in ("lowest", "highest")}
-    add("training_range", **ends, n_samples=rule.pop("n_samples"))
+    add("training_range", **ends, n_samples=rule.pop("n_samples"), **_classes(rule), limits=None)
     origin, knee, undetected = rule.pop("origin"), rule.pop("knee"), rule.pop("undetected")
     if any(knee):
         add("asinh", origin=origin, knee=knee)
@@ -35,8 +39,28 @@ def _from_version_1(model: Document) -> Document:
         if not any(knee):  # For a cell such as "<0.5", whose limit version 1 did not read.
             add("censoring", **ends, is_raw=False, blank_is_above=False)
     preparation = {"steps": steps, "assays": None}
-    added = {"preparation": preparation, "p_value": None}
+    added = {"preparation": preparation, "p_value": None, "sentinels": None}
     return model | added | {"panel": _features(model["panel"])}
+
+
+def _classes(rule: Document) -> Document:
+    """Return the class means and the spread that the rule implies, in units before any asinh."""
+    names = "weights", "priors", "center", "noise", "origin", "knee"
+    weights, priors, center, noise, origin, knee = (np.array(rule[name], float) for name in names)
+    loadings = np.array(rule["loadings"], float).reshape(len(center), -1 if len(center) else 0)
+    weights -= priors @ weights
+    means = center + weights @ loadings @ loadings.T + weights * noise
+    sd = np.sqrt(noise + (loadings**2).sum(axis=1))
+    low, high = (
+        np.where(knee > 0, origin + knee * np.sinh(np.clip(x, -20, 20)), x)
+        for x in (means - sd, means + sd)
+    )
+    spread = priors @ (high - low) / 2
+    return {
+        "means": ((low + high) / 2).tolist(),
+        "spread": spread.tolist(),
+        "shares": priors.tolist(),
+    }
 
 
 def _features(features: Document) -> Document:

@@ -2,9 +2,8 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -12,25 +11,25 @@ from numpy.typing import NDArray
 
 from adalda.data import Study
 from adalda.data.features import Features
-from adalda.data.gaps import Gap
-from adalda.data.matrix import dense, is_lazy, is_sparse, take
+from adalda.data.labels import empty_rows
 from adalda.data.study import Covariates
 from adalda.model.assessment import Assessment
 from adalda.model.file import read_model_file, write_model_file
+from adalda.model.inputs import Inputs
 from adalda.model.linear import LinearRule, softmax
+from adalda.model.moving import Move
+from adalda.model.recalibration import recalibrated
+from adalda.model.screening import screened
+from adalda.model.sentinels import Sentinels
+from adalda.model.soundness import first_unsound_part
 from adalda.names import counted, distinct, listing, locate
-from adalda.prepare import (
-    FlooredLogarithm,
-    Logarithm,
-    Normalization,
-    Preparation,
-    TrainingRange,
-    ZerosAsGaps,
-)
+from adalda.prepare import Adjustment, Normalization, Preparation, TrainingRange, ZerosAsGaps
+from adalda.prepare.adjustment import AS_IS, CENTER
+from adalda.prepare.pooling import pooled
 
-# The rule allows for absent features, but with most of them gone the data is likely the wrong one.
-_MOST_ABSENT = 0.5
 EVIDENCE_LEVEL = 0.05
+# Past this standard error of a class's share, the user should say what to expect.
+_DOUBTFUL_MIX = 0.12
 
 
 @dataclass(frozen=True)
@@ -65,6 +64,8 @@ class Model:
         Which of a file's several matrices the model was fitted on.
     p_value : float, optional
         For the hypothesis that the training classes did not differ. See `has_evidence`.
+    sentinels : Sentinels, optional
+        Further features that show whether a sample is like the training samples.
 
     Examples
     --------
@@ -84,6 +85,7 @@ class Model:
     threshold: Threshold | None = None
     layer: str | None = None
     p_value: float | None = None
+    sentinels: Sentinels | None = None
 
     @classmethod
     def from_estimator(
@@ -121,19 +123,27 @@ class Model:
         descriptions = known.descriptions if descriptions is None else descriptions
         if any(x is not None and len(x) != estimator.n_features_in_ for x in (names, descriptions)):
             raise ValueError("Give a name or a description for each feature of the training data.")
-        steps = estimator.preparation_
-        if preparer:
-            first = preparer.preparation_.for_columns(panel)
-            steps = replace(first, steps=(*(_named(s, names) for s in first.steps), *steps.steps))
+
+        def whole(steps: Preparation, features: NDArray) -> Preparation:
+            first = preparer.preparation_.for_columns(features) if preparer else Preparation()
+            return replace(first, steps=(*(_named(s, names) for s in first.steps), *steps.steps))
+
+        sentinels = None
+        if estimator.sentinels_ is not None:
+            watched, extent = estimator.sentinels_
+            sentinels = Sentinels.of(
+                Features.at(watched, names), whole(Preparation((extent,)), watched)
+            )
         return cls(
             classes=tuple(map(_plain, estimator.classes_)),
             n_features=int(estimator.n_features_in_),
             panel=Features.at(panel, names),
             rule=estimator.rule_,
-            preparation=steps,
+            preparation=whole(estimator.preparation_, panel),
             descriptions=None if descriptions is None else Features.at(panel, descriptions).names,
             layer=known.layer,
             p_value=getattr(estimator, "p_value_", None),
+            sentinels=sentinels,
         )
 
     def __repr__(self) -> str:
@@ -151,8 +161,9 @@ class Model:
 
     @property
     def features_read(self) -> list[Features]:
-        """The panel, and the reference features of each normalisation."""
-        return [self.panel, *(s.reference for s in self.preparation.of_kind(Normalization))]
+        """The panel, the reference features of each normalisation, and any sentinels."""
+        references = (step.reference for step in self.preparation.of_kind(Normalization))
+        return [self.panel, *references, *([self.sentinels.features] if self.sentinels else [])]
 
     def with_threshold(self, positive: Any, probability: float) -> Self:
         """Return a two-class model that calls `positive` at this probability or above."""
@@ -185,6 +196,8 @@ class Model:
         feature_names: Sequence[str] | None = None,
         covariates: Covariates | None = None,
         new_batch: str | None = None,
+        expected_shares: Mapping[Any, float] | None = None,
+        pool: str | bool = False,
     ) -> Assessment:
         """Score X, and say which rows to distrust and which features drove each call.
 
@@ -197,23 +210,32 @@ class Model:
         covariates : mapping of name to array, optional
             What the model adjusts for, unless X is a study or a frame with those columns.
         new_batch : str, optional
-            For a batch that training never saw: "center", or a known batch to treat it as.
+            "center" takes these rows as a new cohort, and scores them with the model `moved` to
+            it. A model that adjusts for batches also takes "as-is", or a known batch's name.
+        expected_shares : mapping of class to float, optional
+            The new cohort's mix of classes, if you know it.
+        pool : str or bool
+            Pool the samples of each subject in this column, or in a study's groups.
 
         Returns
         -------
         Assessment
         """
-        study = Study.of(X, covariates=covariates, feature_names=feature_names)
-        study = self._checked(study.with_covariates(self.preparation.covariates))
-        found = self.panel.find(study.feature_names, "model", self._most_absent(study))
-        raw = self.panel.gather(study.X, found)
-        raw[self._blank_rows(study, raw)] = Gap.NOT_MEASURED.cell()
-
-        steps = self.preparation.aligned(raw, study, new_batch)
-        preparing, shaping = steps.split_at(TrainingRange)
-        prepared = preparing.apply(raw, study)
-        values = shaping.apply(prepared)
-        self._warn_of_lost_zeros(raw, values)
+        study = self._checked(Study.of(X, covariates=covariates, feature_names=feature_names), pool)
+        if expected_shares is not None and new_batch != CENTER:
+            raise ValueError("`expected_shares=` needs `new_batch='center'`.")
+        if new_batch not in (None, CENTER, AS_IS) and not self.preparation.covariates:
+            raise ValueError(f"The model knows no batches, so `new_batch=` must be {CENTER!r}.")
+        inputs = self._inputs(study, AS_IS if new_batch == CENTER else new_batch)
+        if new_batch == CENTER and self.panel:
+            adjustments = self.preparation.of_kind(Adjustment)
+            for rows in [r for s in adjustments for r in s.new_cohorts(study)] or [
+                np.arange(len(study))
+            ]:
+                inputs.align(rows, self._move(inputs, rows, expected_shares))
+        screening = screened(inputs, self._ranges, self.preparation, self.sentinels is not None)
+        values = self.preparation.split_at(TrainingRange)[1].apply(inputs.panel)
+        self._warn_of_lost_zeros(inputs.raw, values)
         scores = self.rule.scores(values)
         if not np.isfinite(scores).all():
             raise ValueError("A score overflows. The data or the model holds an absurd value.")
@@ -221,9 +243,6 @@ class Model:
         ranked = scores + self._threshold_shift()
         best, runner_up = np.argsort(-ranked, axis=1, kind="stable").T[:2]
         contrasts = self.rule.weights[best] - self.rule.weights[runner_up]
-        far_outside = ((raw < 0) & np.isnan(prepared)).any(axis=1)  # It has no logarithm.
-        for training_range in steps.of_kind(TrainingRange):
-            far_outside |= training_range.far_outside(prepared)
         names = zip(self.panel.names, self.descriptions or [""] * len(self.panel), strict=True)
         return Assessment(
             samples=study.samples,
@@ -232,46 +251,133 @@ class Model:
             predicted=self.classes_[best],
             probabilities=softmax(scores),
             decision=ranked[:, 1] - ranked[:, 0] if len(self.classes) == 2 else ranked,
+            values=values,
             contributions=np.nan_to_num(values - self.rule.center) * contrasts,
             unobserved=np.isnan(values).all(axis=1) & bool(self.panel),
-            far_outside=far_outside,
+            **screening._asdict(),
+            has_evidence=self.has_evidence,
         )
+
+    def moved(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        feature_names: Sequence[str] | None = None,
+        covariates: Covariates | None = None,
+        expected_shares: Mapping[Any, float] | None = None,
+        pool: str | bool = False,
+    ) -> Self:
+        """Return the model for the cohort or platform that these samples come from.
+
+        It can be saved, and scores that cohort's later samples one at a time.
+
+        Parameters
+        ----------
+        X, feature_names, covariates, expected_shares, pool
+            As in `assess`.
+        y : array of shape (n_samples,), optional
+            The classes, with None or "" where one is not known. They serve to recalibrate.
+            By default, those of a study.
+
+        Returns
+        -------
+        Model
+
+        Examples
+        --------
+        >>> model = adalda.fit(study)
+        >>> moved = model.moved(study.X + 3)
+        >>> bool((moved.predict(study.X + 3) == model.predict(study)).mean() > 0.9)
+        True
+        """
+        study = Study.of(X, covariates=covariates, feature_names=feature_names)
+        if y is not None and np.shape(y) != (len(study),):
+            raise ValueError(f"y must hold a class, or None, for each of {len(study)} samples.")
+        study = self._checked(
+            study if y is None else replace(study, y=np.array(y, object)), pool, True
+        )
+        known = (
+            np.zeros(0, int)
+            if study.y is None
+            else np.delete(np.arange(len(study)), empty_rows(study.y))
+        )
+        labels = np.array(self._places(study.y[known] if len(known) else ()), int)
+        if len(known) == len(study) and expected_shares is None:
+            expected_shares = dict(
+                zip(self.classes, np.bincount(labels, minlength=len(self.classes)), strict=True)
+            )
+        if not self.panel:
+            return self
+
+        plain = self._aligned_by(None)
+        inputs = plain._inputs(study, None)
+        model = plain._aligned_by(plain._move(inputs, slice(None), expected_shares).alignment)
+        if not len(known):
+            return model
+        probabilities = model.assess(study.with_samples(known)).probabilities
+        scores = np.log(np.maximum(probabilities, 1e-300))
+        return replace(model, rule=recalibrated(model.rule, scores, labels))
 
     def check(self) -> None:
         """Raise a ValueError that names the first part that does not fit the rest."""
-        rule, steps, c, k = self.rule, self.preparation, len(self.classes), len(self.panel)
-        shapes = {"weights": (c, k), "intercepts": (c,), "priors": (c,), "center": (k,)}
-        shapes |= {"noise": (k,), "loadings": (k, rule.loadings.shape[-1])}
-        sound = {
-            name: getattr(rule, name).shape == shape and np.isfinite(getattr(rule, name)).all()
-            for name, shape in shapes.items()
-        }
-        sound["priors"] &= (rule.priors > 0).all() and np.isclose(rule.priors.sum(), 1)
-        sound["noise"] &= (rule.noise > 0).all()
-        sound["classes"] = len(set(self.classes)) == c >= 2
-        sound["features"] = all(
-            len(set(own.names)) == len(own.names) == len(own)
-            and own.named == self.panel.named
-            and all(0 <= j < self.n_features for j in own.positions)
-            for own in self.features_read
-        )
-        sound["descriptions"] = self.descriptions is None or len(self.descriptions) == k
-        sound["assays"] = steps.assays is None or len(steps.assays) == k
-        for number, step in enumerate(steps.steps):
-            width = k if step.assay is None else (steps.assays or ()).count(step.assay) or -1
-            sound[f"steps[{number}]"] = width >= 0 and step.is_sound(width)
-        if threshold := self.threshold:
-            known = c == 2 and threshold.positive in self.classes
-            sound["threshold"] = known and 0 < threshold.probability < 1
-        if part := next((name for name, is_sound in sound.items() if not is_sound), None):
+        if part := first_unsound_part(self):
             raise ValueError(f"{part!r} does not fit the rest of the model")
+
+    @property
+    def _ranges(self) -> list[TrainingRange]:
+        """Those of the panel, and of the sentinels."""
+        owners = [self.preparation, *([self.sentinels.preparation] if self.sentinels else [])]
+        return [step for steps in owners for step in steps.of_kind(TrainingRange)]
+
+    def _inputs(self, study: Study, new_batch: str | None) -> Inputs:
+        return Inputs.of(study, self.panel, self.preparation, self.sentinels, new_batch)
+
+    def _places(self, labels: Any) -> list[int]:
+        return locate(map(str, labels), [str(label) for label in self.classes], "class")
+
+    def _move(self, inputs: Inputs, rows: Any, shares: Mapping[Any, float] | None) -> Move:
+        mix = None
+        if shares is not None:
+            mix = np.bincount(self._places(shares), list(shares.values()), len(self.classes))
+            if not (np.isfinite(mix).all() and mix.min() >= 0 and mix.sum() > 0):
+                raise ValueError("`expected_shares=` must be 0 or more, and not all 0.")
+            mix = mix / mix.sum()
+        move = inputs.move(rows, self._ranges, self.rule, mix)
+        if move.mix_error > _DOUBTFUL_MIX:
+            guess = ", ".join(f"{x:.0%} {k}" for k, x in zip(self.classes, move.mix, strict=True))
+            warnings.warn(
+                "In this cohort a shift cannot be told from another mix of classes. It was taken "
+                f"as {guess}. If you know better, give `expected_shares=`.",
+                stacklevel=4,
+            )
+        return move
+
+    def _aligned_by(self, alignment: Any) -> Self:
+        """Return the model without its batches, and with this alignment of panel and sentinels."""
+        k, sentinels = len(self.panel), self.sentinels
+        own = alignment and alignment.for_columns(np.arange(k))
+        if sentinels and alignment and len(alignment.slope) == k:  # The cohort lacks them.
+            sentinels = replace(
+                sentinels, features=Features.at([], None), preparation=Preparation()
+            )
+        elif sentinels:
+            theirs = alignment and alignment.for_columns(np.arange(k, len(alignment.slope)))
+            sentinels = replace(sentinels, preparation=sentinels.preparation.moved(theirs))
+        return replace(self, preparation=self.preparation.moved(own), sentinels=sentinels)
 
     def _assess_aloud(self, X: Any, context: dict[str, Any]) -> Assessment:
         result = self.assess(X, **context)
         result.warn()
         return result
 
-    def _checked(self, study: Study) -> Study:
+    def _checked(self, study: Study, pool: str | bool, by_class: bool = False) -> Study:
+        study = study.with_covariates(
+            [*self.preparation.covariates, *([pool] if isinstance(pool, str) else [])]
+        )
+        if pool:
+            summed = {s.assay for s in self.preparation.of_kind(Normalization) if not s.logged}
+            study = pooled(study if by_class else study.table, pool, summed)
         by_name = study.feature_names is not None and self.panel.named
         if not by_name and study.X.shape[1] != self.n_features:
             raise ValueError(
@@ -284,31 +390,6 @@ class Model:
                 stacklevel=4,
             )
         return study
-
-    def _most_absent(self, study: Study) -> float:
-        """A whole assay may be absent, if another is there."""
-        assays, names = np.array(self.preparation.assays or ()), np.array(self.panel.names)
-        is_absent = np.zeros(len(assays), bool)
-        for own in (assays == assay for assay in set(assays)):
-            is_absent[own] = replace(self.panel, names=tuple(names[own])).is_absent(
-                study.feature_names
-            )
-        return _MOST_ABSENT + (0.0 if is_absent.all() else (1 - _MOST_ABSENT) * is_absent.mean())
-
-    def _blank_rows(self, study: Study, raw: NDArray) -> NDArray:
-        """A sample whose whole panel is undetected says something, unless all else is empty too."""
-        steps = self.preparation
-        zero_is_blank = bool(
-            steps.of_kind(ZerosAsGaps)
-            or steps.of_kind(Normalization)
-            or steps.of_kind(FlooredLogarithm)
-        ) or any(not step.keeps_zeros for step in steps.of_kind(Logarithm))
-
-        def is_blank(cells: NDArray) -> NDArray:
-            return (np.isnan(cells) | ((cells == 0) & zero_is_blank)).all(axis=1)
-
-        rows = np.flatnonzero(is_blank(raw) & bool(self.panel))
-        return rows[is_blank(_numbers_in(take(study.X, rows.tolist())))] if len(rows) else rows
 
     def _warn_of_lost_zeros(self, raw: NDArray, values: NDArray) -> None:
         lost = ((raw == 0) & np.isnan(values)).any(axis=0)
@@ -358,15 +439,6 @@ def _named(step: Any, names: Sequence[str] | None) -> Any:
     if not isinstance(step, Normalization):
         return step
     return replace(step, reference=Features.at(step.reference.positions, names))
-
-
-def _numbers_in(rows: Any) -> NDArray:
-    """Return these rows as numbers, with NaN for the text that a frame may hold."""
-    cells = dense(rows) if is_sparse(rows) or is_lazy(rows) else np.asarray(rows)
-    if cells.dtype != object:
-        return cells
-    numbers = [cell if isinstance(cell, Real) else np.nan for cell in cells.flat]
-    return np.array(numbers, dtype=float).reshape(cells.shape)
 
 
 def _plain(label: Any) -> str | int | float | bool:

@@ -4,18 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from adalda.model.model import Model
+from adalda.model.model import EVIDENCE_LEVEL, Model
 from adalda.names import counted
 from adalda.prepare import Compression, Normalization, NormalScores
 
 _MOST_REFERENCES_LISTED = 50
+_CANCELLING = 0.2
 
 
-def panel_rows(model: Model, positive: Any = None) -> list[dict[str, Any]]:
+def panel_rows(model: Model) -> list[dict[str, Any]]:
     """Describe each feature of the panel, the most influential first.
 
     A weight is the change in a class's score for one unit of the prepared feature. With two
-    classes there is one, for the log-odds of `positive`, or else of the second. The effect is the
+    classes there is one, for the log-odds of the second. The effect is the
     largest change in the log-odds between two classes for one within-class standard deviation.
     """
     rule, steps = model.rule, model.preparation
@@ -29,18 +30,47 @@ def panel_rows(model: Model, positive: Any = None) -> list[dict[str, Any]]:
     columns["favours"] = [str(model.classes[k]) for k in rule.weights.argmax(axis=0)]
     columns["effect"] = effects.tolist()
     if len(model.classes) == 2:
-        sign = -1 if positive == model.classes[0] else 1
-        columns["weight"] = (sign * (rule.weights[1] - rule.weights[0])).tolist()
+        columns["weight"] = (rule.weights[1] - rule.weights[0]).tolist()
     else:
         for name, weights in zip(model.classes, rule.weights, strict=True):
             columns[f"weight_{name}"] = weights.tolist()
     for bend in steps.of_kind(Compression):
         columns |= {"origin": bend.origin.tolist(), "knee": bend.knee.tolist()}
     for step in steps.of_kind(NormalScores):
-        for name, table in ("knots", step.knots), ("scores", step.scores):
-            columns[name] = [" ".join(f"{x:.7g}" for x in own) for own in table.T]
+        for name, table in ("knot", step.knots), ("score", step.scores):
+            columns |= {f"{name}_{number}": row.tolist() for number, row in enumerate(table, 1)}
     order = np.argsort(-effects, kind="stable")
     return [{name: column[j] for name, column in columns.items()} for j in order]
+
+
+def with_roles(rows: list[dict[str, Any]], model: Model, markers: Any) -> list[dict[str, Any]]:
+    """Add each feature's q from the table of `markers`, and its role.
+
+    A "marker" differs between the classes by itself, in the way that the rule uses it. One that
+    "cancels noise" runs against the rest of the score within a class. Any other has "no evidence".
+    """
+    rule, tests = model.rule, markers.set_index("feature")
+    W = rule.weights - rule.priors @ rule.weights
+    variances, shared = rule.noise + (rule.loadings**2).sum(axis=1), W @ rule.loadings
+    own = (W * W).sum(axis=0) * variances
+    with_whole = (W * (shared @ rule.loadings.T + W * rule.noise)).sum(axis=0)
+    rest = with_whole.sum() - 2 * with_whole + own
+    correlations = dict(
+        zip(
+            model.panel.names,
+            (with_whole - own) / np.sqrt(np.maximum(own * rest, 1e-300)),
+            strict=True,
+        )
+    )
+    names = [row["feature"] for row in rows]
+    found = zip(rows, tests["q"].loc[names], tests["higher_in"].loc[names], strict=True)
+    described = []
+    for row, q, higher_in in found:
+        agrees = len(model.classes) > 2 or str(higher_in) == row["favours"]
+        role = "cancels noise" if correlations[row["feature"]] < -_CANCELLING else "no evidence"
+        role = "marker" if q <= EVIDENCE_LEVEL and agrees and model.has_evidence else role
+        described.append(row | {"role": role, "q": float(q)})
+    return described
 
 
 def with_references(rows: list[dict[str, Any]], model: Model) -> list[dict[str, Any]]:

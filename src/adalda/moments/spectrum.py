@@ -36,9 +36,9 @@ class Spectrum:
     @classmethod
     def of(cls, Z: Standardized, emphasis: NDArray, key: NDArray) -> Self:
         """`key` orders the features wherever their positions must not matter."""
-        rank, trace = min(Z.n - 1, Z.n_usable), float(Z.squares @ emphasis)
+        rank, trace = min(Z.dof, Z.n_usable), float(Z.squares @ emphasis)
         if min(_LARGEST_EXACT, Z.n_usable) >= Z.n:
-            values, U = _eigenpairs(Z.X.gram(Z.center, Z.weight * np.sqrt(emphasis)))
+            values, U = _eigenpairs(Z.gram(emphasis))
         elif Z.n_usable <= _LARGEST_EXACT and Z.n * Z.n_usable <= _MOST_CELLS_COPIED:
             usable = np.flatnonzero(Z.usable)
             values, U = components(Z.columns(usable) * np.sqrt(emphasis[usable]))

@@ -2,12 +2,18 @@
 
 from adalda.prepare.adjustment import Adjustment
 from adalda.prepare.censoring import Censoring, CodeAsGaps, Imputation, ZerosAsGaps
-from adalda.prepare.normalization import Normalization
+from adalda.prepare.normalization import Normalization, SameNormalization
 from adalda.prepare.preparation import Preparation
 from adalda.prepare.rarity import Omission
 from adalda.prepare.step import Step
 from adalda.prepare.training_range import TrainingRange
-from adalda.prepare.transforms import Compression, FlooredLogarithm, Logarithm, NormalScores
+from adalda.prepare.transforms import (
+    Alignment,
+    Compression,
+    FlooredLogarithm,
+    Logarithm,
+    NormalScores,
+)
 
 STEPS: tuple[type[Step], ...] = (
     CodeAsGaps,
@@ -15,9 +21,11 @@ STEPS: tuple[type[Step], ...] = (
     Omission,
     Censoring,
     Normalization,
+    SameNormalization,
     Logarithm,
     FlooredLogarithm,
     Adjustment,
+    Alignment,
     TrainingRange,
     Imputation,
     NormalScores,
@@ -28,6 +36,7 @@ STEPS: tuple[type[Step], ...] = (
 __all__ = [
     "STEPS",
     "Adjustment",
+    "Alignment",
     "Censoring",
     "CodeAsGaps",
     "Compression",
@@ -38,6 +47,7 @@ __all__ = [
     "Normalization",
     "Omission",
     "Preparation",
+    "SameNormalization",
     "Step",
     "TrainingRange",
     "ZerosAsGaps",

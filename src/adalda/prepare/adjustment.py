@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -10,10 +11,10 @@ from numpy.typing import NDArray
 
 from adalda.data import Study
 from adalda.data.matrix import dense
-from adalda.names import listing, locate
+from adalda.names import folded, listing, locate
 from adalda.prepare.step import Step, Transform
 
-CENTER = "center"
+CENTER, AS_IS = "center", "as-is"
 _FEWEST_TO_CENTER = 5
 _BLOCK_CELLS = 1 << 22
 
@@ -29,16 +30,20 @@ class Term:
 
 @dataclass(frozen=True, eq=False)
 class Adjustment(Step):
-    """Subtracts a least-squares fit of each feature on the covariates.
+    """means + slope * (x - means - design @ effects), for covariates such as batch and age.
 
-    The class labels take no part. Otherwise the adjusted training data would carry them, and
-    any cross-validation that follows would find signal in noise.
+    `learn` fits the effects by least squares, without the class labels.
 
     Attributes
     ----------
     terms : tuple of Term
     effects : ndarray of shape (n_terms, n_features)
     means : ndarray of shape (n_features,)
+    batch : str, optional
+        The covariate that is the batch.
+    slopes : ndarray of shape (n_batches, n_features), optional
+    needs_batch : bool
+        If not, a sample of an unknown batch is taken as it is, like one of an average batch.
     """
 
     tag = "adjustment"
@@ -47,6 +52,9 @@ class Adjustment(Step):
     terms: tuple[Term, ...]
     effects: NDArray
     means: NDArray
+    batch: str | None = None
+    slopes: NDArray | None = None
+    needs_batch: bool = True
 
     @classmethod
     def learn(cls, values: NDArray, study: Study, names: Sequence[str], batch: str | None) -> Self:
@@ -58,7 +66,7 @@ class Adjustment(Step):
                 f"{len(values)} samples. Adjust for less, or merge small batches."
             )
         means, effects = _regress(values, _design(terms, study))
-        return cls(terms, effects, means)
+        return cls(terms, effects, means, batch)
 
     @property
     def covariates(self) -> list[str]:
@@ -73,32 +81,94 @@ class Adjustment(Step):
                 found.setdefault(term.covariate, {})[term.level] = term.mean
         return found
 
+    def for_columns(self, columns: NDArray) -> Self:
+        slopes = None if self.slopes is None else self.slopes[:, columns]
+        return replace(super().for_columns(columns), slopes=slopes)
+
+    @property
+    def is_idle(self) -> bool:
+        return not self.terms
+
+    def without_batch(self) -> Self:
+        kept = [term.covariate != self.batch for term in self.terms]
+        terms = tuple(compress(self.terms, kept))
+        return replace(self, terms=terms, effects=self.effects[kept], batch=None, slopes=None)
+
+    def new_cohorts(self, study: Study) -> list[NDArray]:
+        """Return the rows of each level that training never saw."""
+        return [rows for _, _, rows in self._known(study)._new_levels(study)]
+
     def bind(self, study: Study) -> Transform:
-        for name, level, _ in self._new_levels(study):
-            raise ValueError(
-                f"Training never saw {level!r} in {name!r}, only {listing(self.shares[name])}. "
-                f"With `new_batch=`, name a known one to treat it as, or {CENTER!r} to centre it "
-                "on its own mean if it has the usual mix of classes."
-            )
-        return partial(_subtract, _design(self.terms, study), self.effects)
+        step = self if self.needs_batch else self._known(study)
+        for name, level, _ in step._new_levels(study):
+            if step.needs_batch or name != step.batch:
+                raise ValueError(
+                    f"Training never saw {level!r} in {name!r}, only {listing(self.shares[name])}. "
+                    f"With `new_batch=`, give {CENTER!r} to move the model to it, {AS_IS!r} to "
+                    "take it as an average one, or the name of a known one that it is like."
+                )
+        design = _design(step.terms, study)
+        for name, _, rows in step._new_levels(study):
+            design[np.outer(rows, [term.covariate == name for term in step.terms])] = 0
+        if step.slopes is None or step.batch is None:
+            return partial(step._remove, design, None)
+        places = {level: k for k, level in enumerate(step.shares[step.batch])}
+        at = [
+            min(places.get(level, len(places)), len(step.slopes))
+            for level in study.levels(step.batch)
+        ]
+        return partial(step._remove, design, np.array(at))
 
     def aligned(self, study: Study, new_batch: str, values: Callable[[], Any]) -> Self:
-        """Return the step with a term for each new level. `values` gives the step's input."""
-        step = self
-        for name, level, rows in self._new_levels(study):
-            if new_batch != CENTER:
-                known = list(self.shares[name])
-                like = known[locate([new_batch], known, f"level of {name!r} called")[0]]
-                effect = self.effects[[t.covariate == name and t.level == like for t in self.terms]]
-            elif rows.sum() < _FEWEST_TO_CENTER:
+        """Return the step with a term for each new level. `values` gives the step's input.
+
+        "center" moves its mean to the training mean, "as-is" gives it no effect, and the name of
+        a known level treats it as that one.
+        """
+        step = self._known(study)
+        if step is not self and new_batch == CENTER:
+            raise ValueError(f"Centring needs the column {self.batch!r}, to tell the batches.")
+        for name, level, rows in step._new_levels(study):
+            own = np.array([term.covariate == name for term in step.terms])
+            slope, effect = (
+                np.ones(len(self.means)),
+                np.array([t.mean for t in step.terms]) * own @ step.effects,
+            )
+            if new_batch == CENTER and rows.sum() < _FEWEST_TO_CENTER:
                 raise ValueError(f"Centring a new batch takes {_FEWEST_TO_CENTER} samples or more.")
-            else:
+            if new_batch == CENTER:
                 rest = (dense(values()) - _design(step.terms, study) @ step.effects)[rows]
                 seen = np.maximum((~np.isnan(rest)).sum(axis=0), 1)
                 effect = np.nansum(rest, axis=0) / seen - self.means
-            terms = (*step.terms, Term(name, level, 0.0))
-            step = replace(step, terms=terms, effects=np.vstack([step.effects, effect]))
+            elif new_batch != AS_IS:
+                [like] = locate([new_batch], list(self.shares[name]), f"level of {name!r} called")
+                effect = step.effects[own][like]
+                slope = slope if step.slopes is None else step.slopes[like % len(step.slopes)]
+            slopes = (
+                step.slopes
+                if step.slopes is None or name != step.batch
+                else np.vstack([step.slopes, slope])
+            )
+            terms, effects = (
+                (*step.terms, Term(name, level, 0.0)),
+                np.vstack([step.effects, effect]),
+            )
+            step = replace(step, terms=terms, effects=effects, slopes=slopes)
         return step
+
+    def _known(self, study: Study) -> Self:
+        """Return the step without the batch, if the samples do not say theirs."""
+        is_absent = self.batch and folded(self.batch) not in map(folded, study.columns)
+        return self.without_batch() if is_absent else self
+
+    def _remove(
+        self, design: NDArray, at: Any, values: NDArray, rows: Any, columns: Any
+    ) -> NDArray:
+        values -= design[rows[:, 0]] @ self.effects[:, columns]
+        if at is not None and self.slopes is not None:
+            slopes = np.vstack([self.slopes[:, columns], np.ones(values.shape[1])])[at[rows[:, 0]]]
+            values += (slopes - 1) * (values - self.means[columns])
+        return values
 
     def describe(self) -> str:
         return f"adjusted for {listing(self.covariates)}"
@@ -106,6 +176,9 @@ class Adjustment(Step):
     def is_sound(self, n_columns: int) -> bool:
         shapes = self.effects.shape, self.means.shape
         is_finite = np.isfinite(self.effects).all() and np.isfinite(self.means).all()
+        if self.slopes is not None:
+            wanted = len(self.shares.get(self.batch or "", ())), n_columns
+            is_finite &= self.slopes.shape == wanted and bool((self.slopes > 0).all())
         return bool(is_finite and shapes == ((len(self.terms), n_columns), (n_columns,)))
 
     def _new_levels(self, study: Study) -> list[tuple[str, str, NDArray]]:
@@ -123,13 +196,6 @@ class Adjustment(Step):
         ]
 
 
-def _subtract(
-    design: NDArray, effects: NDArray, values: NDArray, rows: Any, columns: Any
-) -> NDArray:
-    values -= design[rows[:, 0]] @ effects[:, columns]
-    return values
-
-
 def _terms(study: Study, name: str, categorical: bool) -> list[Term]:
     if not categorical and study.covariate(name).dtype.kind == "f":
         numbers = _numbers(study, name)
@@ -141,6 +207,8 @@ def _terms(study: Study, name: str, categorical: bool) -> list[Term]:
 
 def _design(terms: Sequence[Term], study: Study) -> NDArray:
     """Return the centred design. An unknown number counts as the training mean."""
+    if not terms:
+        return np.zeros((len(study), 0))
     categorical = {term.covariate for term in terms if term.level is not None}
     levels = {name: study.levels(name) for name in categorical}
     columns = [

@@ -110,7 +110,7 @@ class Normalization(Step):
         return bool(fits and not np.isinf(self.levels).any() and (weights > 0).all())
 
     def _most_absent(self, study: Study) -> float:
-        if self.assay is not None and self.reference.is_absent(study.feature_names):
+        if self.assay is not None and (self.reference.look_up(study.feature_names) < 0).all():
             return 1.0
         if self.method == "reference" or len(self.reference) < _ENOUGH_PRESENT / 10:
             return _MOST_ABSENT
@@ -132,6 +132,13 @@ class Normalization(Step):
         sizes = np.full(len(values), np.nan)
         sizes[seen] = average(shifts[seen], axis=1)
         return sizes if self.logged else np.exp2(sizes)
+
+
+@dataclass(frozen=True, eq=False)
+class SameNormalization(Step):
+    """Stands, among the steps of a model's sentinels, for the normalisation of its panel."""
+
+    tag = "same_normalization"
 
 
 def _remove(operation: Any, sizes: NDArray, values: NDArray, rows: Any, columns: Any) -> NDArray:

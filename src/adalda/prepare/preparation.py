@@ -14,6 +14,7 @@ from adalda.data.matrix import is_lazy, is_sparse
 from adalda.memory import require_memory
 from adalda.prepare.adjustment import Adjustment
 from adalda.prepare.censoring import CodeAsGaps, Imputation
+from adalda.prepare.rarity import Omission
 from adalda.prepare.step import Step, Transform
 from adalda.prepare.training_range import TrainingRange
 
@@ -46,6 +47,17 @@ class Preparation:
         """The names of the batch and covariate columns that the steps need."""
         return [name for step in self.of_kind(Adjustment) for name in step.covariates]
 
+    def omitted(self) -> list[int]:
+        """Return the positions of the features that are left out as rare."""
+        positions: list[int] = []
+        for step, places in self._placed():
+            if isinstance(step, Omission):
+                own = (
+                    np.arange(len(step.is_rare)) if places is None else np.flatnonzero(places >= 0)
+                )
+                positions += own[step.is_rare > 0].tolist()
+        return positions
+
     def then(self, *steps: Step) -> Self:
         return replace(self, steps=(*self.steps, *steps))
 
@@ -54,6 +66,13 @@ class Preparation:
         kinds = [isinstance(step, kind) for step in self.steps]
         at = kinds.index(True) if any(kinds) else len(kinds)
         return replace(self, steps=self.steps[:at]), replace(self, steps=self.steps[at:])
+
+    def moved(self, alignment: Step | None) -> Self:
+        """Return the steps for one new cohort: with this alignment, and none for batches."""
+        before, after = self.split_at(TrainingRange)
+        steps = (s.without_batch() if isinstance(s, Adjustment) else s for s in before.steps)
+        kept = (step for step in (*steps, alignment) if step and not step.is_idle)
+        return replace(self, steps=(*kept, *after.steps))
 
     def for_columns(self, columns: NDArray) -> Self:
         """Return the same steps for a subset of the features."""
@@ -66,11 +85,7 @@ class Preparation:
         return replace(self, steps=tuple(s for s in steps if not s.is_idle), assays=assays)
 
     def aligned(self, X: Any, study: Study, new_batch: str | None) -> Self:
-        """Return the steps with any batch that training never saw added to the adjustment.
-
-        "center" moves its mean to the training mean, and the name of a known batch treats it as
-        that one.
-        """
+        """Return the steps with any batch that training never saw. See `Adjustment.aligned`."""
         before, after = self.split_at(Adjustment)
         if new_batch is None or not isinstance(step := next(iter(after.steps), None), Adjustment):
             return self

@@ -63,6 +63,25 @@ class FlooredLogarithm(Step):
 
 
 @dataclass(frozen=True, eq=False)
+class Alignment(Step):
+    """slope * x + offset, which takes another cohort's values to those of training."""
+
+    tag = "alignment"
+    per_feature = ("slope", "offset")
+
+    slope: NDArray
+    offset: NDArray
+
+    def apply(self, values: NDArray, rows: Any, columns: Any) -> NDArray:
+        return np.where(
+            np.isnan(values), values, self.slope[columns] * values + self.offset[columns]
+        )
+
+    def describe(self) -> str:
+        return "moved to a new cohort"
+
+
+@dataclass(frozen=True, eq=False)
 class NormalScores(Step):
     """Straight lines between each feature's `knots` and their `scores`, and level beyond them.
 

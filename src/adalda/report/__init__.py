@@ -1,5 +1,6 @@
 """The HTML report, and its plots. Each plot takes an `Evaluation` and Matplotlib axes."""
 
+from adalda.report.cohort_plots import plot_cohort_effects, plot_cohorts
 from adalda.report.data_plots import (
     plot_gaps,
     plot_gaps_by_level,
@@ -7,6 +8,8 @@ from adalda.report.data_plots import (
     plot_panel,
     plot_total_signal,
 )
+from adalda.report.figures import write_figures
+from adalda.report.marker_plots import plot_features, plot_volcano
 from adalda.report.page import render_report, write_report
 from adalda.report.score_plots import (
     plot_calibration,
@@ -18,8 +21,11 @@ from adalda.report.score_plots import (
 
 __all__ = [
     "plot_calibration",
+    "plot_cohort_effects",
+    "plot_cohorts",
     "plot_confusion",
     "plot_error_by_size",
+    "plot_features",
     "plot_gaps",
     "plot_gaps_by_level",
     "plot_heat_map",
@@ -27,6 +33,8 @@ __all__ = [
     "plot_roc",
     "plot_scores",
     "plot_total_signal",
+    "plot_volcano",
     "render_report",
+    "write_figures",
     "write_report",
 ]

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap, ListedColormap
+from matplotlib.colors import LinearSegmentedColormap, ListedColormap, to_rgb
 from matplotlib.image import AxesImage
+from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
 from adalda.evaluation import Evaluation
@@ -19,7 +20,7 @@ _MOST_DOTS = 5000
 
 
 def plot_panel(result: Evaluation, ax: Axes | None = None, most: int = 20) -> Axes:
-    """Plot the largest weights, each with the class that it favours and its stability."""
+    """Plot the largest effects, each with the class that it favours and its stability."""
     ax = style.axes(ax)
     features = result.panel.features[:most] if result.panel else ()
     if not features:
@@ -29,7 +30,7 @@ def plot_panel(result: Evaluation, ax: Axes | None = None, most: int = 20) -> Ax
     notes = [f"{label(f.favours)}, {f.frequency:.0%} of folds" for f in features]
     ax.bar_label(bars, notes, padding=4, color=style.MUTED, fontsize="small", **font())
     style.name_rows(ax, [feature.full_name for feature in features])
-    ax.set_xlabel("Weight (log-odds per standard deviation)")
+    ax.set_xlabel("Effect (log-odds per standard deviation)")
     ax.margins(x=0.45)
     return ax
 
@@ -42,8 +43,33 @@ def plot_heat_map(result: Evaluation, ax: Axes | None = None, most: int = HEAT_M
     features = panel.features[:most]
     order = np.argsort([result.classes.index(f.higher_in) for f in features], kind="stable")
     colors = LinearSegmentedColormap.from_list("", style.LOW_TO_HIGH).with_extremes(bad=style.GAP)
-    image = _by_class(ax, result, panel.values[:, order], cmap=colors, vmin=-3, vmax=3)
+    image = _by_class(
+        ax, result, panel.values[:, order], panel.batches, cmap=colors, vmin=-3, vmax=3
+    )
     style.name_rows(ax, [features[j].full_name for j in order])
+    keys = (
+        {}
+        if panel.batches is None
+        else {f"Batch {name}": k for k, name in enumerate(np.unique(panel.batches))}
+    )
+    if keys:
+        ax.set_ylim(top=-1.7)
+    assays, start = sorted({f.assay for f in features if f.assay}), len(keys)
+    if assays:
+        keys |= {name: start + k for k, name in enumerate(assays)}
+        shades = [style.color(keys[features[j].assay or ""]) for j in order]
+        ax.barh(range(len(order)), 0.012, 1, left=-0.008, color=shades)
+        ax.set_xlim(left=-0.008)
+    if 0 < len(keys) <= len(style.COLORS):
+        patches = [Patch(color=style.color(k), label=f" {label(name)}") for name, k in keys.items()]
+        ax.legend(
+            handles=patches,
+            loc="lower left",
+            bbox_to_anchor=(0, 1),
+            ncols=4,
+            frameon=False,
+            prop=font(),
+        )
     key = ax.inset_axes((1.02, 0, 0.02, 1))
     bar = ax.figure.colorbar(image, cax=key, ticks=[-3, 0, 3], label="z-score")
     bar.ax.spines[:].set_visible(False)
@@ -92,7 +118,12 @@ def plot_total_signal(result: Evaluation, ax: Axes | None = None) -> Axes:
 
 
 def _by_class(
-    ax: Axes, result: Evaluation, values: NDArray, room: int = 90, **colors: Any
+    ax: Axes,
+    result: Evaluation,
+    values: NDArray,
+    batches: NDArray | None = None,
+    room: int = 90,
+    **colors: Any,
 ) -> AxesImage:
     """Draw a block of columns for each class. A small class is widened, to fit its name."""
     truth, n_classes = result.overview.truth, len(result.classes)
@@ -100,7 +131,16 @@ def _by_class(
     lefts = np.cumsum(widths + 0.012) - widths
     for k, (left, width) in enumerate(zip(lefts, widths, strict=True)):
         extent = (left, left + width, values.shape[1] - 0.5, -0.5)
-        block = values[truth == k].T
+        rows = np.flatnonzero(truth == k)
+        if batches is not None:  # A track above the block, by which its samples are sorted.
+            rows = rows[np.argsort(batches[rows], kind="stable")]
+            shades = [
+                to_rgb(style.color(at)) for at in np.searchsorted(np.unique(batches), batches[rows])
+            ]
+            ax.imshow(
+                [shades], extent=(*extent[:2], -0.8, -1.7), aspect="auto", interpolation="none"
+            )
+        block = values[rows].T
         image = ax.imshow(block, extent=extent, aspect="auto", interpolation="none", **colors)
     ax.set_xlim(lefts[0], lefts[-1] + widths[-1])
     style.name_columns(ax, lefts + widths / 2, result.classes, room)

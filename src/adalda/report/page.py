@@ -10,8 +10,8 @@ from adalda.atomic import write_atomically
 from adalda.evaluation import Evaluation, tables
 from adalda.evaluation.verdict import signs_of_confounding
 from adalda.names import counted, listing
-from adalda.report import data_plots, score_plots
-from adalda.report.methods import methods_paragraph
+from adalda.report import cohort_plots, data_plots, marker_plots, score_plots
+from adalda.report.methods import methods_paragraph, references
 from adalda.report.svg import draw
 
 
@@ -57,7 +57,10 @@ def render_report(
         verdict=result.verdict,
         signs=signs_of_confounding(result.associations),
         tables=tables.measured(result),
-        methods=methods_paragraph(result),
+        methods=(paragraph := methods_paragraph(result)),
+        references=references(paragraph),
+        cohorts=cohort_plots,
+        markers=marker_plots,
         draw=partial(draw, result=result),
         scores=score_plots,
         data=data_plots,

@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
 from scipy.special import logit
 from sklearn.metrics import roc_curve
 
@@ -21,7 +22,7 @@ def plot_scores(result: Evaluation, ax: Axes | None = None) -> Axes:
     """Plot each sample's held-out probability by class, with a cross if mostly misclassified."""
     ax, held_out = style.axes(ax), result.held_out
     means, two = held_out.probabilities.mean(axis=0), len(result.classes) == 2
-    shown = means[np.arange(len(means)), _positive(result) if two else held_out.truth]
+    shown = means[np.arange(len(means)), result.positive if two else held_out.truth]
     scores = logit(np.clip(shown, *_SCORE_RANGE))
     style.strips(ax, scores, held_out.truth, result.classes, crossed=held_out.wrong > 0.5)
     if two:
@@ -30,7 +31,7 @@ def plot_scores(result: Evaluation, ax: Axes | None = None) -> Axes:
     ax.set_xticks(logit(_SCORE_TICKS), [f"{tick:.0%}" for tick in _SCORE_TICKS])
     reach = 0.5 + max(logit(_SCORE_TICKS[-1]), *np.abs(ax.dataLim.intervalx))
     ax.set_xlim(-reach, reach)
-    target = label(result.classes[_positive(result)]) if two else "the true class"
+    target = label(result.classes[result.positive]) if two else "the true class"
     ax.set_xlabel(f"Held-out probability of {target}", **font())
     return ax
 
@@ -38,11 +39,9 @@ def plot_scores(result: Evaluation, ax: Axes | None = None) -> Axes:
 def plot_roc(result: Evaluation, ax: Axes | None = None) -> Axes:
     """Plot the ROC curve of the positive class, or of each class against the rest."""
     ax, held_out = style.axes(ax), result.held_out
-    drawn = [_positive(result)] if len(result.classes) == 2 else held_out.present.tolist()
+    drawn = roc_curves(result)
     curves: list[Line2D] = []
-    for k in drawn:
-        members = np.tile(held_out.truth == k, len(held_out.calls))
-        false, true, _ = roc_curve(members, held_out.evidence(k).ravel())
+    for false, true in drawn.values():
         dashes = style.DASHES[len(curves) % len(style.DASHES)]
         curves += ax.plot(
             false, true, color=style.color(len(curves)), linestyle=dashes, linewidth=1.6
@@ -87,20 +86,12 @@ def plot_confusion(result: Evaluation, ax: Axes | None = None) -> Axes:
 
 def plot_calibration(result: Evaluation, ax: Axes | None = None) -> Axes:
     """Plot how often predictions came true against their probability, with 95% intervals."""
-    ax, held_out = style.axes(ax), result.held_out
-    means = held_out.probabilities.mean(axis=0)
-    two = len(result.classes) == 2
-    target = np.full(len(means), _positive(result)) if two else means.argmax(axis=1)
-    stated, happened = means[np.arange(len(means)), target], held_out.truth == target
-    n_bins = int(np.clip(len(stated) // 15, 3, 10))
-    edges = np.quantile(stated.round(3), np.linspace(0, 1, n_bins + 1)[1:-1])
-    bins = np.searchsorted(edges, stated.round(3))
-    found = [(stated[bins == b].mean(), held_out.share(happened, bins == b)) for b in set(bins)]
-    x, y, low, high = np.array(sorted((p, e.value, e.low, e.high) for p, e in found)).T
+    ax, two = style.axes(ax), len(result.classes) == 2
+    x, y, low, high = calibration_bins(result).T
     ax.plot([0, 1], [0, 1], **style.GUIDE)
     ax.vlines(x, low, high, color=style.color(0), alpha=0.35, linewidth=1.6)
     ax.plot(x, y, "o-", color=style.color(0), markersize=4.5, linewidth=1.2)
-    name = label(result.classes[_positive(result)]) if two else "the likeliest class"
+    name = label(result.classes[result.positive]) if two else "the likeliest class"
     ax.set_xlabel(f"Held-out probability of {name}", **font())
     ax.set_ylabel("Share that were of that class")
     _unit_square(ax)
@@ -116,6 +107,10 @@ def plot_error_by_size(result: Evaluation, ax: Axes | None = None) -> Axes:
     value, low, high = np.array([(e.value, e.low, e.high) for e in result.error_by_size.values()]).T
     ax.fill_between(sizes, low, high, color=style.color(0), alpha=0.15, linewidth=0)
     ax.plot(sizes, value, "o-", color=style.color(0), markersize=4, linewidth=1.4)
+    adequate = sizes.index(result.adequate_size or sizes[-1])
+    ax.plot(
+        sizes[adequate], value[adequate], "o", color=style.color(1), fillstyle="none", markersize=11
+    )
     chance = 1 - max(result.setting.class_sizes.values()) / result.setting.n_samples
     ax.axhline(chance, **style.GUIDE)
     ax.set(xscale="log", xlabel="Features in the panel, at most", ylabel="Cross-validated error")
@@ -129,10 +124,30 @@ def plot_error_by_size(result: Evaluation, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _positive(result: Evaluation) -> int:
-    """The class that a two-class plot is about: the chosen one, or else the second."""
-    point = result.operating_point
-    return result.classes.index(point.positive) if point else 1
+def roc_curves(result: Evaluation) -> dict[int, tuple[NDArray, NDArray]]:
+    """Return the false and the true positive rates of each class that gets a curve."""
+    held_out = result.held_out
+    drawn = [result.positive] if len(result.classes) == 2 else held_out.present.tolist()
+    members = {k: np.tile(held_out.truth == k, len(held_out.calls)) for k in drawn}
+    return {
+        k: roc_curve(members[k], held_out.evidence(k).ravel())[:2]
+        for k in drawn
+        if len(held_out.present) > 1
+    }
+
+
+def calibration_bins(result: Evaluation) -> NDArray:
+    """Return each bin's mean probability, and the share that came true with its interval."""
+    held_out = result.held_out
+    means = held_out.probabilities.mean(axis=0)
+    two = len(result.classes) == 2
+    target = np.full(len(means), result.positive) if two else means.argmax(axis=1)
+    stated, happened = means[np.arange(len(means)), target], held_out.truth == target
+    n_bins = int(np.clip(len(stated) // 15, 3, 10))
+    edges = np.quantile(stated.round(3), np.linspace(0, 1, n_bins + 1)[1:-1])
+    bins = np.searchsorted(edges, stated.round(3))
+    found = [(stated[bins == b].mean(), held_out.share(happened, bins == b)) for b in set(bins)]
+    return np.array(sorted((p, e.value, e.low, e.high) for p, e in found))
 
 
 def _unit_square(ax: Axes) -> None:

@@ -3,7 +3,8 @@
 import io
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from matplotlib import style as matplotlib_style
@@ -28,15 +29,23 @@ _SETTINGS = {
 _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 
 
-def draw(plot: Callable[..., Any], result: Evaluation, width: float, height: float) -> str:
-    """Return the plot at this size in inches. The same input gives the same text."""
-    settings = _SETTINGS | {"svg.hashsalt": plot.__name__}
+@contextmanager
+def drawn(
+    plot: Callable[..., Any], result: Evaluation, width: float, height: float
+) -> Iterator[Figure]:
+    """Give the plot at this size in inches, within the settings that saving it needs."""
+    settings = _SETTINGS | {"svg.hashsalt": plot.__name__, "pdf.fonttype": 42}
     with matplotlib_style.context(["default", settings]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure = Figure((width, height), layout="constrained")
         plot(result, figure.add_subplot())
-        file = io.StringIO()
-        figure.savefig(file, format="svg", dpi=200, metadata=_NO_METADATA)
+        yield figure
+
+
+def draw(plot: Callable[..., Any], result: Evaluation, width: float, height: float) -> str:
+    """Return the plot as SVG. The same input gives the same text."""
+    with drawn(plot, result, width, height) as figure:
+        figure.savefig(file := io.StringIO(), format="svg", dpi=200, metadata=_NO_METADATA)
     text = file.getvalue()
     # A page needs no prologue or namespaces, and each figure numbers its groups from 1.
     text = re.sub(r' xmlns(:\w+)?="[^"]*"', "", text[text.index("<svg") :], count=2)

@@ -85,7 +85,7 @@ class LeaveOneBatchOut:
     batch : str
         The covariate that names each sample's batch.
     new_batch : "center", optional
-        Needed if the preparation adjusts for that batch. See `Model.assess`.
+        Makes the figures after moving the model to each batch the main ones.
     """
 
     batch: str

@@ -30,6 +30,10 @@ class InMemory(Matrix):
         values = self._tile.values
         return super().select(features) if issparse(values) else values[:, features]
 
+    def prefetch(self, *features: NDArray) -> None:
+        if issparse(self.source):
+            super().prefetch(*features)
+
     def transformed(self, function: Callable) -> Matrix:
         """Transform once, unless the copy would be large: then transform at each reading."""
         if not issparse(self.source) and self.source.size > _LARGEST_COPY:

@@ -16,6 +16,7 @@ from adalda.storage.sparse import SparseTile
 from adalda.storage.tile import ClassStatistics, Tile
 
 _DENSE_VALUES_AT_ONCE = 2**22
+_MOST_PREFETCHED = 2000
 _CELLS_SAMPLED = 100_000
 _COLUMNS_SAMPLED = (30, 500)
 
@@ -114,6 +115,10 @@ class Matrix(ABC):
             known, blocks = self._kept = np.r_[known, new], [_beside([*blocks, fetched])]
         order = np.argsort(known)
         return blocks[0][:, order[np.searchsorted(known, features, sorter=order)]]
+
+    def prefetch(self, *features: NDArray) -> None:
+        """Fetch in one pass the columns that will be asked for, unless they are very many."""
+        self.select(np.unique(np.concatenate([own[:_MOST_PREFETCHED] for own in features])))
 
     def columns(self, features: NDArray) -> NDArray:
         """Return these columns as a new float64 array."""

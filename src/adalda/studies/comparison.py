@@ -1,5 +1,6 @@
 """Several methods on the same folds of one data set."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,10 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adalda.catalog import METHODS
+from adalda.catalog import COMPARED
 from adalda.data import Study
 from adalda.data.matrix import count_gaps
 from adalda.estimators import Preparer, Workflow
+from adalda.estimators.workflow import last_step
 from adalda.evaluation import intervals
 from adalda.evaluation.design import Design
 from adalda.evaluation.heldout import HeldOut
@@ -23,7 +25,7 @@ from adalda.studies.running import Progress, Row, attempt, gather, warn_if_inter
 
 COLUMNS = ["method", "repeat", "fold", "n_test", "error", "panel", "seconds", "failure"]
 _SUMMARY = [
-    *("method", "error", "error_low", "error_high", "balanced_error", "log_loss", "panel"),
+    *("method", "error", "error_low", "error_high", "balanced_error", "auc", "log_loss", "panel"),
     *("seconds", "difference", "difference_low", "difference_high", "verdict"),
 ]
 
@@ -62,11 +64,12 @@ def compare(
     y: Any = None,
     groups: Any = None,
     *,
-    methods: Methods = tuple(METHODS),
+    methods: Methods = COMPARED,
     preparer: Preparer | None = None,
     scheme: CrossValidation | LeaveOneBatchOut | None = None,
     folds: int | None = None,
     repeats: int | None = None,
+    pool: str | bool = False,
     seed: int = 0,
     n_jobs: int | None = -1,
     progress: Progress | None = None,
@@ -81,11 +84,14 @@ def compare(
     X, y, groups
         As in `adalda.evaluate`. X may be a `Study`.
     methods : sequence of str, or mapping of name to str or estimator
-        A string is a key of `METHODS`. The first is the reference for the paired differences.
+        A string is a key of `METHODS`. One that cannot apply at this size is left out.
+        The first is the reference for the paired differences.
     preparer : Preparer, optional
         Learned in each fold, ahead of every method. A study gets that of `adalda.fit` by default.
     scheme : CrossValidation or LeaveOneBatchOut, optional
     folds, repeats : int, default=5, 1
+    pool : str or bool
+        As in `adalda.fit`.
     seed : int
     n_jobs, progress
         As in `simulate`.
@@ -109,10 +115,19 @@ def compare(
         preparer = build_preparer(**preparation)
     repeats = 1 if scheme is None and repeats is None else repeats
     first = Workflow(preparer, next(iter(resolve(methods, has_gaps=False).values())))
-    design = Design.of(first, Study.of(X, y, groups), choose_scheme(scheme, folds, repeats), seed)
+    design = Design.of(
+        first, Study.of(X, y, groups), choose_scheme(scheme, folds, repeats), seed, pool=pool
+    )
     study = design.study
     censored = bool(preparer and preparer.reads_zeros_as_gaps(study))
     estimators = resolve(methods, bool(count_gaps(study.X, censored)), censored)
+    shape = min(len(split.train) for split in design.splits), study.X.shape[1], len(study.classes)
+    for name, each in list(estimators.items()):
+        if len(estimators) > 1 and (
+            reason := getattr(last_step(each), "out_of_reach", lambda *_: None)(*shape)
+        ):
+            warnings.warn(f"Left out {name}: {reason}", stacklevel=2)
+            del estimators[name]
 
     tasks = [
         (name, Workflow(preparer, each) if preparer else Workflow.of(each), design, k, split)
@@ -158,6 +173,7 @@ def _summarize(rows: Sequence[Row], methods: Sequence[str], design: Design) -> p
             "method": name,
             **_spelled_out("error", performance.error),
             "balanced_error": performance.balanced_error.value,
+            "auc": performance.auc.value,
             "log_loss": performance.log_loss.value,
             "panel": np.mean([row["panel"] for row in own]),
             "seconds": np.median([row["seconds"] for row in own]),

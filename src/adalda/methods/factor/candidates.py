@@ -12,10 +12,14 @@ from scipy.special import ndtri
 
 from adalda.methods.factor.bayes import PosteriorMean
 from adalda.methods.factor.constants import (
-    BAYES_POOL,NEIGHBOURHOOD_LEADERS,NEIGHBOURHOOD_POOL,NEIGHBOURHOOD_VARIANCE,SEARCH_HANDICAP,
+    BAYES_POOL,
+    NEIGHBOURHOOD_LEADERS,
+    NEIGHBOURHOOD_POOL,
+    NEIGHBOURHOOD_VARIANCE,
     PROGRAM_BOUND,
     PROGRAM_SHRINKAGE,
     RIDGE_PENALTIES,
+    SEARCH_HANDICAP,
 )
 from adalda.methods.factor.views import View
 from adalda.moments.covariance import Shrunk
@@ -60,7 +64,8 @@ def ridge(views: Views, penalty: float) -> Rules:
     damped = spectrum.values + penalty * spectrum.mean
     smoother = View(training, spectrum.values / damped)
     # Leaving a block out moves the intercept against its class, which is no fault of the weights.
-    others = np.maximum(len(Y) - holdout.sizes[holdout.groups], 1)[:, None]
+    in_batch = np.bincount(training.Z.batches)[training.Z.batches]
+    others = np.maximum(in_batch - holdout.sizes[holdout.groups], 1)[:, None]
     held_out = Y - smoother.held_out(smoother.residuals(Y)) + holdout.sums(Y) / others
     return Rules(held_out, spectrum.U @ (spectrum.U.T @ Y / damped[:, None]), [])
 
@@ -74,7 +79,7 @@ def empirical_bayes(views: Views, adjusted: bool) -> Rules:
     """
     view = views.adjusted if adjusted else views.plain
     fits = [_shrunken(view, contrast) for contrast in range(len(view.correlations))]
-    view.Z.X.select(np.unique(np.concatenate([features for features, _, _ in fits])))
+    view.Z.X.prefetch(*(features for features, _, _ in fits))
     scores, optimism = np.empty((2, *view.targets.shape))
     for contrast, a in enumerate(view.held_out(view.targets).T):
         features, weights, slopes = fits[contrast]
@@ -153,8 +158,13 @@ CANDIDATES: dict[str, Callable[[Views], Rules]] = {
 
 def _smoothed(view: View, contrast: int, R: NDArray, root: NDArray, weights: NDArray) -> NDArray:
     """Return the held-out values of R @ weights, a fit with the hat matrix R (root root')^-1 R'."""
-    a, factor = view.targets[:, [contrast]], solve_triangular(root, R.T, lower=True, check_finite=False)
-    residuals = view.training.holdout.residuals(np.c_[view.basis, factor.T], a - R @ weights[:, None])
+    a, factor = (
+        view.targets[:, [contrast]],
+        solve_triangular(root, R.T, lower=True, check_finite=False),
+    )
+    residuals = view.training.holdout.residuals(
+        np.c_[view.smoother, factor.T], a - R @ weights[:, None]
+    )
     return (view.held_out(a) - residuals)[:, 0]
 
 

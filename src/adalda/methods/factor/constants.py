@@ -42,6 +42,9 @@ SEVERAL_CLASS_TEMPERATURE = 1.3
 RELIABLE_EIGENVALUE = 7.0
 """A component of this many mean eigenvalues counts half. Weaker ones change with the sample."""
 
+DISAGREEMENT_WEIGHT = 10.0
+"""A class effect that varies between batches counts as this many times as much noise."""
+
 GREED = 0.07
 """From least angle regression (0), which is steady, to forward selection (1), which is short."""
 

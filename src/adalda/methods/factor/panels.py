@@ -54,7 +54,7 @@ class Panels:
     within: NDArray
 
     @classmethod
-    def of(cls, stack: Stack, most: int) -> Self:
+    def of(cls, stack: Stack, most: int, is_eligible: NDArray) -> Self:
         training, Z, forced = stack.training, stack.training.Z, stack.training.forced
         spectrum, K = training.spectrum, len(training.sizes)
         directions = _directions_that_matter(stack)
@@ -68,15 +68,18 @@ class Panels:
         root = training.covariance_root(reliability)
         shared = Z.directions(root @ (on_root := root.T @ scores))
         merit = np.maximum(_shares_of_squares(shared + W), _shares_of_squares(W))
-        merit[forced] = np.inf
-        pool = Z.leading(merit, max(training.pool_size(constants.PANEL_POOL), 2 * most))
+        merit[forced], merit[~is_eligible] = np.inf, -1
+        size = max(training.pool_size(constants.PANEL_POOL), 2 * most, len(forced))
+        pool = Z.leading(merit, min(size, int(is_eligible.sum())))
         columns, variances = Z.columns(pool), Z.squares / Z.n
         F = root.T @ columns
         unique = np.maximum(variances[pool] - (F * F).sum(axis=0), LEAST_NOISE)
         noise = variances * np.median(unique / variances[pool])
         noise[pool] = unique
 
-        T = F.T @ F + np.diag(unique)
+        T = F.T @ F + np.diag(
+            unique + constants.DISAGREEMENT_WEIGHT * training.disagreement(columns)
+        )
         covariances = (shared + noise * W)[:, pool].T
         order, factor, coordinates = least_angle(T, covariances, len(forced), most, constants.GREED)
 
@@ -85,8 +88,8 @@ class Panels:
         whole = whole.combined(_power(whole.within + whole.between, -0.5))
         features, columns, F = pool[order], columns[:, order], F[K:, order]
         means = training.class_means(columns)
-        columns -= means[training.labels]
-        seen = ScoreModel(means, columns.T @ columns / max(Z.n - K, 1), training.sizes)
+        columns -= training.members @ means
+        seen = ScoreModel(means, columns.T @ columns / max(Z.dof + 1 - K, 1), training.sizes)
         within, scale = F.T @ F + np.diag(unique[order]), 1 / Z.weight[features]
         coordinates = coordinates @ whitening
         return cls(features, Z.center[features], scale, factor, coordinates, whole, seen, within)

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from adalda.data.labels import independent_counts
 from adalda.methods.coupling import tempered
 from adalda.methods.factor.constants import COVARIANCE_PRIOR_SAMPLES, SEVERAL_CLASS_TEMPERATURE
 from adalda.methods.factor.training import Training
@@ -20,12 +21,12 @@ class ScoreModel:
     sizes: NDArray
 
     @classmethod
-    def of(cls, scores: NDArray, training: Training, independent: NDArray) -> Self:
-        """Estimate it from held-out scores (n, P), and each class's number of subjects."""
+    def of(cls, scores: NDArray, training: Training) -> Self:
+        """Estimate it from held-out scores of shape (n, P)."""
         (n, P), sizes, contrasts = scores.shape, training.sizes, training.contrasts
-        means = training.class_means(scores := scores - scores.mean(axis=0))
-        deviations = scores - means[training.labels]
-        within = deviations.T @ deviations / max(n - len(sizes), 1)
+        means = training.class_means(scores := training.Z.centered(scores))
+        deviations = scores - training.members @ means
+        within = deviations.T @ deviations / max(training.Z.dof + 1 - len(sizes), 1)
         # A perfect separator's scores have no spread within a class.
         variances = np.diag(within) + 1e-4 * scores.var(axis=0) + 1e-100
         pull = COVARIANCE_PRIOR_SAMPLES * P / (COVARIANCE_PRIOR_SAMPLES * P + n)
@@ -37,8 +38,9 @@ class ScoreModel:
         gaps = np.einsum("pk,kp->p", contrasts, means)
         rest = means - shapes * gaps
         noise = (len(sizes) - 2) * variances / np.maximum(sizes @ rest**2, 1e-300)
+        independent = independent_counts(training.labels, training.subjects.groups)
         # Each held-out score depends on the others' labels, which doubles the variance of a gap.
-        errors = np.sqrt(2 * variances * (contrasts**2 @ (1 / independent)))
+        errors = np.sqrt(2 * variances * (contrasts**2 @ (1 / independent / training.information)))
         james_stein = np.maximum(1 - noise, 0)
         return cls(shapes * errors * _positive(gaps / errors) + james_stein * rest, within, sizes)
 

@@ -37,7 +37,7 @@ class Stack:
     score_model: ScoreModel
 
     @classmethod
-    def of(cls, views: Views, independent: NDArray) -> Self:
+    def of(cls, views: Views) -> Self:
         training = views.plain.training
         candidates = [candidate(views) for candidate in CANDIDATES.values()]
         scores = np.array([rules.held_out for rules in candidates])
@@ -45,7 +45,9 @@ class Stack:
         spread = scores.std(axis=1, keepdims=True)
         units = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-100)
         handicaps = np.array([rules.handicap for rules in candidates])
-        shares = stacking_weights(scores * units, training.targets, len(training.holdout.sizes), handicaps)
+        shares = stacking_weights(
+            scores * units, training.targets, len(training.subjects.sizes), handicaps
+        )
 
         factors = shares[:, None, None] * units
         dual = (factors * [rules.dual for rules in candidates]).sum(axis=0)
@@ -55,16 +57,16 @@ class Stack:
                 weights[contrast, features] += by_contrast[contrast] * own
         held_out = (factors * scores).sum(axis=0)
         named = dict(zip(CANDIDATES, shares.tolist(), strict=True))
-        return cls(
-            training, named, weights, held_out, ScoreModel.of(held_out, training, independent)
-        )
+        return cls(training, named, weights, held_out, ScoreModel.of(held_out, training))
 
     def twins(self) -> list[tuple[int, int]]:
         """Return the pairs of classes whose held-out scores do not differ, where others do."""
         by_class, _ = self.score_model.log_likelihoods()
         labels, sizes = self.training.labels, self.training.sizes
         means = self.training.class_means(scores := self.held_out @ by_class.T)
-        scatter = (deviations := scores - means[labels]).T @ deviations / len(labels)
+        scatter = (
+            (deviations := scores - self.training.members @ means).T @ deviations / len(labels)
+        )
         a, b = np.triu_indices(len(sizes), 1)
         variances = (scatter[a, a] + scatter[b, b] - 2 * scatter[a, b]) * (
             1 / sizes[a] + 1 / sizes[b]

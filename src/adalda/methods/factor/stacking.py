@@ -10,7 +10,9 @@ from adalda.methods.factor.constants import STACK_PRIOR_SAMPLES
 _LEAST_RESIDUAL_SHARE = 0.02
 
 
-def stacking_weights(scores: NDArray, targets: NDArray, n_independent: int, handicaps: NDArray) -> NDArray:
+def stacking_weights(
+    scores: NDArray, targets: NDArray, n_independent: int, handicaps: NDArray
+) -> NDArray:
     """Return C weights, for standardised scores (C, n, P) of targets (n, P), shared by all P.
 
     They minimise  mean((y - scores @ w)^2) + pull |w - equal|^2  over w >= 0. `equal` is the best

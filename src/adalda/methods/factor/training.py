@@ -1,6 +1,7 @@
 """What all stages of the fit share."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import Self
 
@@ -14,6 +15,7 @@ from adalda.moments.standardized import Standardized
 
 # Beyond this there would be more than twice as many pairs as classes.
 _MOST_CLASSES_IN_PAIRS = 5
+_MOST_IN_ONE_BATCH = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +31,8 @@ class Training:
         The weights that each of P contrasts gives to the class means.
     targets : ndarray of shape (n, P)
         Each contrast as a response to regress on, with mean 0 and variance 1.
-    holdout : HoldOut
+    subjects, holdout : HoldOut
+        The independent blocks, and those that are left out: the same, or whole batches.
     assays : ndarray of shape (p,)
         A number for each feature's assay.
     multiplicity : ndarray of shape (p,)
@@ -42,6 +45,7 @@ class Training:
     labels: NDArray
     contrasts: NDArray
     targets: NDArray
+    subjects: HoldOut
     holdout: HoldOut
     assays: NDArray
     multiplicity: NDArray
@@ -59,20 +63,46 @@ class Training:
     ) -> Self:
         sizes = np.bincount(labels)
         contrasts = class_contrasts(sizes)
-        targets = (contrasts / sizes).T[labels]
+        targets = Z.centered(plain := (contrasts / sizes).T[labels])
         widths = np.bincount(assays, Z.usable)
         multiplicity = np.maximum(widths * np.count_nonzero(widths), 1)[assays]
         # Soft block scaling: an assay's variance grows with the root of its number of features.
         spectrum = Spectrum.of(Z, multiplicity**-0.5, key)
-        targets, holdout = targets / targets.std(axis=0), HoldOut(Z.n, groups)
-        return cls(Z, spectrum, labels, contrasts, targets, holdout, assays, multiplicity, forced)
+        # A contrast that the batches explain wholly is left with nothing.
+        spread = targets.std(axis=0)
+        targets /= np.where(spread > 1e-6 * plain.std(axis=0), spread, np.inf)
+        subjects = HoldOut(Z.n, groups)
+        holdout = (
+            HoldOut(Z.n, Z.batches) if _can_leave_out(Z.batches, targets, groups) else subjects
+        )
+        return cls(
+            Z, spectrum, labels, contrasts, targets, subjects, holdout, assays, multiplicity, forced
+        )
 
     @property
     def sizes(self) -> NDArray:
         return np.bincount(self.labels)
 
+    @cached_property
+    def members(self) -> NDArray:
+        """The indicators of the classes, centred within batches."""
+        return self.Z.centered(np.eye(len(self.sizes))[self.labels])
+
+    @property
+    def information(self) -> NDArray:
+        """For each class, the share of its samples' worth that is left within batches."""
+        left = (self.members**2).sum(axis=0) / (self.sizes * (1 - self.sizes / self.Z.n))
+        return np.maximum(left, 1e-6)
+
+    @cached_property
+    def _inverse_root(self) -> NDArray:
+        values, vectors = np.linalg.eigh(self.members.T @ self.members)
+        return (vectors / np.sqrt(np.where(values > 1e-8, values, np.inf))) @ vectors.T
+
     def class_means(self, x: NDArray) -> NDArray:
-        return (np.eye(len(self.sizes))[self.labels] / self.sizes).T @ x
+        """Return the classes' effects within batches, which average to zero over the samples."""
+        effects = self._inverse_root @ self._inverse_root @ (self.members.T @ x)
+        return effects - self.sizes @ effects / self.Z.n
 
     def covariance_root(self, shares: NDArray) -> NDArray:
         """Return R, such that Z'R R'Z is the covariance between classes and along components.
@@ -80,12 +110,31 @@ class Training:
         Its first K columns are for the classes. The others are for these shares of the leading
         components, within the classes.
         """
-        between = np.eye(len(self.sizes))[self.labels] / np.sqrt(self.sizes)
+        between = self.members @ self._inverse_root
         U = self.spectrum.U[:, : len(shares)] * np.sqrt(shares)
         return np.c_[between, U - between @ (between.T @ U)] / np.sqrt(self.Z.n)
 
+    def disagreement(self, columns: NDArray) -> NDArray:
+        """Return the variance of each column's class effects between batches, beyond chance."""
+        if not self.Z.has_batches:
+            return np.zeros(columns.shape[1])
+        cells = np.unique(self.Z.batches * len(self.sizes) + self.labels, return_inverse=True)[1]
+        residuals, counts = columns - self.members @ self.class_means(columns), np.bincount(cells)
+        between = (1 / counts) @ (np.eye(len(counts))[cells].T @ residuals) ** 2
+        within = ((residuals**2).sum(axis=0) - between) / max(self.Z.n - len(counts), 1)
+        dof = len(counts) - self.Z.batch_basis.shape[1] - len(self.sizes) + 1
+        return np.maximum(between - max(dof, 0) * within, 0) / self.Z.n
+
     def pool_size(self, wanted: int) -> int:
         return min(wanted, max(POOL_CELLS // self.Z.n, wanted // 5))
+
+
+def _can_leave_out(batches: NDArray, targets: NDArray, groups: NDArray | None) -> bool:
+    """No batch may hold most of what is known of a contrast, nor share a subject with another."""
+    if groups is not None and len(np.unique(np.c_[groups, batches], axis=0)) > groups.max() + 1:
+        return False
+    shares = [np.bincount(batches, target**2) / len(target) for target in targets.T]
+    return bool(batches.any() and np.max(shares) <= _MOST_IN_ONE_BATCH)
 
 
 def class_contrasts(sizes: NDArray) -> NDArray:

@@ -23,16 +23,19 @@ def factor_shares(training: Training, n_factors: int | None) -> NDArray:
 
 
 class View:
-    """Regression in the inner product x'P z, where P = I - 11'/n - U diag(shares) U'.
+    """Regression in the inner product x'P z, where P = I - B B' - U diag(shares) U'.
 
-    That is generalised least squares with the factors as random effects, as in a linear mixed
-    model. A view is also the correlation matrix of the features in it, for the solver.
+    That is a linear mixed model, with the batches B as fixed effects and the factors as random
+    ones. A view is also the correlation matrix of the features in it, for the solver.
     """
 
     def __init__(self, training: Training, shares: NDArray) -> None:
         self.training, self.shares, self.Z = training, shares, training.Z
         self.U = training.spectrum.U[:, : len(shares)]
-        self.basis = np.c_[np.full(self.Z.n, self.Z.n**-0.5), self.U * np.sqrt(shares)]
+        self.basis = np.c_[self.Z.batch_basis, self.U * np.sqrt(shares)]
+        # A batch that is left out whole is still centred on its own mean.
+        is_by_batch = training.holdout is not training.subjects
+        self.smoother = self.basis[:, self.Z.batch_basis.shape[1] * is_by_batch :]
 
     def residuals(self, x: NDArray) -> NDArray:
         """Return P x."""
@@ -40,7 +43,7 @@ class View:
 
     def held_out(self, residuals: NDArray) -> NDArray:
         """Return what these residuals would be if each sample had no part in its own fit."""
-        return self.training.holdout.residuals(self.basis, residuals)
+        return self.training.holdout.residuals(self.smoother, residuals)
 
     def dual(self, scores: NDArray) -> NDArray:
         """Return the dual weights that take the factors out of a rule with these scores."""
@@ -69,7 +72,7 @@ class View:
     def norms(self) -> NDArray:
         """The root of z'P z for each feature."""
         squares, step = self.Z.squares.copy(), max(_LOADINGS_AT_ONCE // len(self.Z.squares), 8)
-        for start in range(1, self.basis.shape[1], step):
+        for start in range(self.Z.batch_basis.shape[1], self.basis.shape[1], step):
             loadings = self.Z.directions(self.basis[:, start : start + step])
             squares -= np.einsum("kj,kj->j", loadings, loadings)
         return np.sqrt(np.maximum(squares, _LEAST_RESIDUAL_VARIANCE * self.Z.n))
@@ -89,7 +92,7 @@ class View:
     @cached_property
     def dof(self) -> float:
         """Satterthwaite's degrees of freedom, trace(P)^2 / trace(P^2)."""
-        untouched, left = self.Z.n - 1 - len(self.shares), 1 - self.shares
+        untouched, left = self.Z.dof - len(self.shares), 1 - self.shares
         return max((untouched + left.sum()) ** 2 / (untouched + left @ left), 2.0)
 
     @cached_property
@@ -99,7 +102,7 @@ class View:
         It is the cluster-robust variance over the ordinary one, in the mean over the features.
         Replicates put it above 1, and pairs of both classes below.
         """
-        spectrum, holdout = self.training.spectrum, self.training.holdout
+        spectrum, holdout = self.training.spectrum, self.training.subjects
         if not holdout.is_grouped:
             return np.ones(self.targets.shape[1])
         E = self.residuals(spectrum.U * np.sqrt(spectrum.values))

@@ -1,0 +1,157 @@
+"""What users would otherwise pick: an elastic net, a forest, PLS-DA and shrunken centroids."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression, enet_path
+from sklearn.neighbors import NearestCentroid
+from sklearn.preprocessing import StandardScaler
+
+from adalda.data.matrix import dense
+from adalda.resampling.folds import stratified_folds
+
+_FOLDS = 5
+
+
+class _Tuned(ClassifierMixin, BaseEstimator):
+    """A path of fits on standardised features, of which five-fold cross-validation picks one."""
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        self.scaler_ = StandardScaler().fit(X := dense(X))
+        self.used_ = self.scaler_.var_ > 0
+        Z, (self.classes_, labels) = self._scaled(X), np.unique(y, return_inverse=True)
+        self.grid_ = self._grid(Z, labels)
+        held_out = np.zeros((len(self.grid_), len(labels), len(self.classes_)))
+        for train, test in stratified_folds(labels, _FOLDS, groups):
+            held_out[:, test] = [
+                f(Z[test]) for f, _ in self._path(Z[train], labels[train], self.grid_)
+            ]
+        best = self._choose(held_out, labels)
+        self._outputs, is_used = self._path(Z, labels, self.grid_[: best + 1])[-1]
+        self.support_ = np.flatnonzero(self.used_)[is_used]
+        return self
+
+    def predict_proba(self, X: Any) -> NDArray:
+        return self._outputs(self._scaled(dense(X)))
+
+    def predict(self, X: Any) -> NDArray:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+    def _scaled(self, X: NDArray) -> NDArray:
+        return self.scaler_.transform(X)[:, self.used_]
+
+    def _choose(self, held_out: NDArray, labels: NDArray) -> int:
+        right = held_out[:, np.arange(len(labels)), labels]
+        return int(np.log(np.maximum(right, 1e-15)).sum(axis=1).argmax())
+
+    def _grid(self, Z: NDArray, labels: NDArray) -> NDArray:
+        raise NotImplementedError
+
+    def _path(self, Z: NDArray, labels: NDArray, grid: NDArray) -> list[tuple[Any, NDArray]]:
+        """Return, for each value, a function of new rows, and which features it reads."""
+        raise NotImplementedError
+
+
+class ElasticNet(_Tuned):
+    """Logistic regression with glmnet's penalty at alpha = 0.5, tuned by log loss.
+
+    Several classes are fitted one against the rest.
+    """
+
+    def _grid(self, Z: NDArray, labels: NDArray) -> NDArray:
+        Y = np.eye(len(self.classes_))[labels]
+        return 2 * np.abs(Z.T @ (Y - Y.mean(axis=0))).max() / len(Z) * np.geomspace(1, 0.01, 25)
+
+    def _path(self, Z: NDArray, labels: NDArray, grid: NDArray) -> list[tuple[Any, NDArray]]:
+        wanted = range(len(self.classes_))[len(self.classes_) == 2 :]
+        paths = np.array([_logistic_path(Z, 1.0 * (labels == k), grid) for k in wanted])
+        return [(_OneAgainstRest(own), own[:, 1:].any(axis=0)) for own in paths.swapaxes(0, 1)]
+
+
+class _OneAgainstRest:
+    def __init__(self, coefficients: NDArray) -> None:
+        self.coefficients = coefficients
+
+    def __call__(self, Z: NDArray) -> NDArray:
+        p = expit(Z @ self.coefficients[:, 1:].T + self.coefficients[:, 0])
+        return np.c_[1 - p, p] if p.shape[1] == 1 else p / p.sum(axis=1, keepdims=True)
+
+
+def _logistic_path(Z: NDArray, y: NDArray, penalties: NDArray) -> NDArray:
+    """Return the intercept and weights at each penalty, by reweighted least squares.
+
+    Each step is solved on the features that are active or break the optimality conditions
+    (Friedman, Hastie and Tibshirani, 2010).
+    """
+    beta, intercept, path = np.zeros(Z.shape[1]), 0.0, []
+    scores = np.zeros(len(y))
+    for penalty in penalties:
+        for _ in range(10):
+            p = np.clip(expit(scores), 1e-5, 1 - 1e-5)
+            w = p * (1 - p)
+            own = np.flatnonzero((beta != 0) | (np.abs((y - p) @ Z) > len(y) * penalty / 2))
+            A, target, before = Z[:, own], scores + (y - p) / w, scores
+            means, mean, root = w @ A / w.sum(), w @ target / w.sum(), np.sqrt(w)
+            if len(own):
+                weighted = np.asfortranarray((A - means) * root[:, None]), (target - mean) * root
+                settings = {"precompute": False, "check_input": False, "tol": 1e-5}
+                path_of_one = enet_path(
+                    *weighted, alphas=[penalty], coef_init=beta[own], **settings
+                )
+                beta[own] = path_of_one[1][:, 0]
+            intercept = mean - means @ beta[own]
+            scores = A @ beta[own] + intercept
+            if w @ (scores - before) ** 2 < 1e-4 * len(y):
+                break
+        path.append(np.r_[intercept, beta])
+    return np.array(path)
+
+
+class ShrunkenCentroids(_Tuned):
+    """scikit-learn's version of pamr's rule, at the highest threshold with the least error."""
+
+    def _grid(self, Z: NDArray, labels: NDArray) -> NDArray:
+        return np.linspace(np.abs(self._fitted(Z, labels, 1e-9).deviations_).max(), 1e-9, 20)
+
+    def _path(self, Z: NDArray, labels: NDArray, grid: NDArray) -> list[tuple[Any, NDArray]]:
+        fits = [self._fitted(Z, labels, threshold) for threshold in grid]
+        return [(fit.predict_proba, fit.deviations_.any(axis=0)) for fit in fits]
+
+    def _choose(self, held_out: NDArray, labels: NDArray) -> int:
+        return int((held_out.argmax(axis=2) == labels).sum(axis=1).argmax())
+
+    def _fitted(self, Z: NDArray, labels: NDArray, threshold: float) -> NearestCentroid:
+        with warnings.catch_warnings(action="ignore"):  # Of features that are constant in a fold
+            return NearestCentroid(shrink_threshold=threshold, priors="empirical").fit(Z, labels)
+
+
+class PLSDA(_Tuned):
+    """Partial least squares on the class indicators, with up to 8 components.
+
+    Logistic regression on its held-out outputs gives the probabilities.
+    """
+
+    def predict_proba(self, X: Any) -> NDArray:
+        return self.calibration_.predict_proba(super().predict_proba(X))
+
+    def _grid(self, Z: NDArray, labels: NDArray) -> NDArray:
+        return np.arange(1, max(min(8, len(Z) // 2 - 1, Z.shape[1]), 1) + 1)
+
+    def _path(self, Z: NDArray, labels: NDArray, grid: NDArray) -> list[tuple[Any, NDArray]]:
+        Y, everything = np.eye(len(self.classes_))[labels], np.ones(Z.shape[1], bool)
+        return [(PLSRegression(int(k), scale=False).fit(Z, Y).predict, everything) for k in grid]
+
+    def _choose(self, held_out: NDArray, labels: NDArray) -> int:
+        best = int(((held_out - np.eye(len(self.classes_))[labels]) ** 2).sum(axis=(1, 2)).argmin())
+        self.calibration_ = LogisticRegression(C=10).fit(held_out[best], labels)
+        return best
+
+
+def forest() -> RandomForestClassifier:
+    return RandomForestClassifier(n_estimators=500, random_state=0)

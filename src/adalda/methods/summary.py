@@ -1,0 +1,46 @@
+"""What a model keeps of the training samples, to check new ones: for its panel and sentinels."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adalda.moments import Moments
+from adalda.prepare import TrainingRange
+from adalda.storage import Matrix
+
+_SENTINELS = 40
+_MOST_FEATURES_FETCHED = 2000
+_MOST_CELLS_JUDGED = 200_000
+
+
+def choose_sentinels(moments: Moments, panel: NDArray, assays: NDArray) -> NDArray:
+    """Return well-measured features from the panel's assays, spread over the upper half of levels.
+
+    They are not chosen by their variance, which would then be too small in new samples.
+    """
+    is_eligible = moments.usable & np.isin(assays, assays[panel])
+    is_eligible[panel] = len(panel) > _MOST_FEATURES_FETCHED
+    if not len(features := np.flatnonzero(is_eligible)):
+        return features
+    seen = moments.counts.sum(axis=0)[features]
+    features = features[seen >= np.median(seen)]
+    order = features[np.argsort(moments.means.min(axis=0)[features])]
+    upper = order[-max(len(order) // 2, _SENTINELS) :]
+    return np.unique(upper[np.linspace(0, len(upper) - 1, _SENTINELS).astype(int)])
+
+
+def training_range(moments: Moments, features: NDArray, X: Matrix | None) -> TrainingRange:
+    """Summarise these features. Where X is out of reach, their range is the likely one."""
+    n, counts, means = moments.sizes.sum(), moments.counts[:, features], moments.means[:, features]
+    center = (counts * means).sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
+    means, spread = np.where(counts > 0, means, center), moments.scale[features]
+    spread = np.where(np.isfinite(spread), spread, 1.0)  # One that only its gaps made usable.
+    summary = int(n), means, spread, moments.sizes / n
+    if X is None or not 0 < len(features) <= _MOST_FEATURES_FETCHED:
+        reach = (1 + np.sqrt(2 * np.log(n))) * spread
+        return TrainingRange(means.min(axis=0) - reach, means.max(axis=0) + reach, *summary)
+    stride, ends, rows = 1 + n * means.size // (20 * _MOST_CELLS_JUDGED), [], []
+    for _, strip in X.row_strips(features):
+        ends += [np.fmin.reduce(strip), np.fmax.reduce(strip)]
+        rows.append(strip[::stride])
+    extent = TrainingRange(np.fmin.reduce(ends), np.fmax.reduce(ends), *summary)
+    return extent.limited_by(np.concatenate(rows))

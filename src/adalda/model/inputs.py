@@ -1,0 +1,116 @@
+"""The values that a model reads of new samples, prepared up to its training range."""
+
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adalda.data import Study
+from adalda.data.features import Features
+from adalda.data.gaps import Gap, has_reason
+from adalda.data.matrix import dense, is_lazy, is_sparse, take
+from adalda.model.linear import LinearRule
+from adalda.model.moving import FEWEST_TO_MOVE, Move, find_move
+from adalda.model.sentinels import Sentinels
+from adalda.prepare import (
+    FlooredLogarithm,
+    Logarithm,
+    Normalization,
+    Preparation,
+    TrainingRange,
+    ZerosAsGaps,
+)
+
+# The rule allows for absent features, but with most of them gone the data is likely the wrong one.
+_MOST_ABSENT = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """The panel's values as measured and as prepared, and the sentinels' if the data has any."""
+
+    raw: NDArray
+    panel: NDArray
+    sentinels: NDArray | None
+
+    @classmethod
+    def of(
+        cls,
+        study: Study,
+        panel: Features,
+        preparation: Preparation,
+        sentinels: Sentinels | None,
+        new_batch: str | None,
+    ) -> Self:
+        def prepared(raw: NDArray, steps: Preparation) -> NDArray:
+            return steps.split_at(TrainingRange)[0].aligned(raw, study, new_batch).apply(raw, study)
+
+        found = panel.find(study.feature_names, "model", _most_absent(panel, preparation, study))
+        raw = panel.gather(study.X, found)
+        raw[blank := _blank_rows(study, raw, preparation)] = Gap.NOT_MEASURED.cell()
+        values = np.array(prepared(raw, preparation))
+        if (
+            sentinels is None
+            or (found := sentinels.features.look_up(study.feature_names)).max(initial=-1) < 0
+        ):
+            return cls(raw, values, None)
+        watched = sentinels.features.gather(study.X, found)
+        watched[blank] = Gap.NOT_MEASURED.cell()
+        return cls(raw, values, np.array(prepared(watched, sentinels.steps(preparation))))
+
+    def move(self, rows: Any, ranges: list[TrainingRange], rule: LinearRule, mix: Any) -> Move:
+        """Find the move for these rows. Its alignment is for the panel, and then the sentinels."""
+        values, training = self.panel[rows], ranges[0]
+        if len(values) < FEWEST_TO_MOVE:
+            raise ValueError(f"Moving to a new batch takes {FEWEST_TO_MOVE} samples or more.")
+        loadings = rule.loadings / np.sqrt(rule.noise + (rule.loadings**2).sum(axis=1))[:, None]
+        if self.sentinels is not None:
+            values = np.c_[values, self.sentinels[rows]]
+            loadings = np.pad(loadings, ((0, self.sentinels.shape[1]), (0, 0)))
+            both: dict[str, Any] = {
+                name: np.hstack([getattr(r, name) for r in ranges]) for name in training.per_feature
+            }
+            training = replace(training, **both)
+        return find_move(values, training, loadings, mix)
+
+    def align(self, rows: Any, move: Move) -> None:
+        k = self.panel.shape[1]
+        self.panel[rows] = move.alignment.apply(self.panel[rows], None, slice(k))
+        if self.sentinels is not None:
+            self.sentinels[rows] = move.alignment.apply(self.sentinels[rows], None, slice(k, None))
+
+
+def _most_absent(panel: Features, preparation: Preparation, study: Study) -> float:
+    """A whole assay may be absent, if another is there."""
+    if not (panel and preparation.assays):
+        return _MOST_ABSENT
+    assays = np.array(preparation.assays)
+    is_absent = ~np.isin(assays, assays[panel.look_up(study.feature_names) >= 0])
+    return _MOST_ABSENT + (0.0 if is_absent.all() else (1 - _MOST_ABSENT) * is_absent.mean())
+
+
+def _blank_rows(study: Study, raw: NDArray, steps: Preparation) -> NDArray:
+    """A sample whose whole panel is undetected says something, unless all else is empty too."""
+    zero_is_blank = any(
+        isinstance(step, ZerosAsGaps | Normalization | FlooredLogarithm)
+        or (isinstance(step, Logarithm) and not step.keeps_zeros)
+        for step in steps.steps
+    )
+
+    def is_blank(cells: NDArray) -> NDArray:
+        is_empty = has_reason(cells, Gap.UNEXPLAINED, Gap.NOT_MEASURED)
+        return (is_empty | ((cells == 0) & zero_is_blank)).all(axis=1)
+
+    rows = np.flatnonzero(is_blank(raw) & bool(raw.shape[1]))
+    return rows[is_blank(_numbers_in(take(study.X, rows.tolist())))] if len(rows) else rows
+
+
+def _numbers_in(rows: Any) -> NDArray:
+    """Return these rows as numbers, with NaN for the text that a frame may hold."""
+    cells = dense(rows) if is_sparse(rows) or is_lazy(rows) else np.asarray(rows)
+    if cells.dtype != object:
+        return cells
+    numbers = [cell if isinstance(cell, Real) else np.nan for cell in cells.flat]
+    return np.array(numbers, dtype=float).reshape(cells.shape)

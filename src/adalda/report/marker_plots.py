@@ -1,0 +1,107 @@
+"""Plots of single features: the evidence for each, and their values by class."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from adalda.evaluation import Evaluation
+from adalda.model.model import EVIDENCE_LEVEL
+from adalda.report import style
+from adalda.report.labels import font, label
+
+LEADING = 8
+_NAMED = 5
+_MOST_CLASSES_SHOWN = 4
+_MOST_DOTS = 150
+
+
+def plot_volcano(result: Evaluation, ax: Axes | None = None) -> Axes:
+    """Plot each feature's p-value against its fold change, and ring those of the panel."""
+    ax = style.axes(ax)
+    if result.markers is None or not len(table := result.markers.dropna(subset="p")):
+        return style.say_empty(ax, "No feature could be tested")
+    points = np.array([table["log2_fold_change"], -np.log10(table["p"].clip(lower=1e-300))])
+    passes = (table["q"] <= EVIDENCE_LEVEL).to_numpy()
+    in_panel = table["in_panel"].to_numpy() & result.has_markers
+    for own, color in (~passes, style.GAP), (passes, style.color(0)):
+        ax.plot(
+            *points[:, own],
+            ".",
+            color=color,
+            markersize=4,
+            markeredgewidth=0,
+            alpha=0.6,
+            rasterized=True,
+        )
+    ax.plot(
+        *points[:, in_panel][:, :500], "o", color=style.color(1), fillstyle="none", markersize=5
+    )
+    if passes.any():
+        ax.axhline(points[1, passes].min(), **style.GUIDE)
+
+    names, placed = table.get("name", table["feature"]), np.empty((0, 2))
+    names, extent = (
+        names.where(names != "", table["feature"]),
+        np.nanmax(np.abs(points), axis=1) + 1e-9,
+    )
+    for at in np.flatnonzero(in_panel)[np.argsort(-points[1, in_panel])][: 4 * _NAMED]:
+        place = np.nan_to_num(points[:, at]) / extent
+        if len(placed) < _NAMED and not (np.abs(placed - place) < (0.6, 0.06)).all(axis=1).any():
+            side, placed = (
+                -1 if place[0] > 0.5 or -0.5 < place[0] < 0 else 1,
+                np.r_[placed, [place]],
+            )
+            where: dict[str, Any] = {
+                "xytext": (5 * side, 2),
+                "textcoords": "offset points",
+                "fontsize": "small",
+            }
+            name, point = label(names.iloc[at], 16), tuple(place * extent)
+            ax.annotate(name, point, ha="left" if side > 0 else "right", **where, **font())
+    own_class = result.positive if len(result.classes) == 2 or result.operating_point else None
+    subject = "the highest class" if own_class is None else label(result.classes[own_class])
+    ax.set_xlabel(f"Difference as prepared: {subject} less the rest", **font())
+    ax.set_ylabel("\N{MINUS SIGN}log10 p")
+    return ax
+
+
+def plot_features(result: Evaluation, ax: Axes | None = None, most: int = LEADING) -> Axes:
+    """Plot the leading features' values in each class, with a bar at the median.
+
+    With many classes, each feature's favoured class is set against the rest.
+    """
+    ax, panel = style.axes(ax), result.panel
+    if not panel or not result.has_markers:
+        return style.say_empty(ax, "No feature is a marker")
+    features, truth, random = panel.features[:most], result.overview.truth, np.random.default_rng(0)
+    is_many = len(result.classes) > _MOST_CLASSES_SHOWN
+    names = ["The rest", "The favoured class"] if is_many else result.classes
+    for k, name in enumerate(names):
+        width, dots, bars = 0.84 / len(names), [], []
+        for j, feature in enumerate(features):
+            group = truth == result.classes.index(feature.favours) if is_many else truth
+            x = panel.prepared[:, j]
+            z = ((x - np.nanmean(x)) / (np.nanstd(x) or 1))[(group == k) & ~np.isnan(x)]
+            center = j - 0.42 + (k + 0.5) * width
+            if len(z):
+                bars.append((np.median(z), center - 0.45 * width, center + 0.45 * width))
+                z = random.permutation(z)[:_MOST_DOTS]
+                dots.append([center + random.uniform(-0.3, 0.3, len(z)) * width, z])
+        if dots:
+            look: dict[str, Any] = {
+                "markersize": 3,
+                "markeredgewidth": 0,
+                "alpha": 0.7,
+                "rasterized": True,
+            }
+            ax.plot(
+                *np.hstack(dots), "os^D"[k], color=style.color(k), label=f" {label(name)}", **look
+            )
+            ax.hlines(*np.transpose(bars), color=style.INK, linewidth=1.2)
+    style.name_columns(ax, range(len(features)), [f.description or f.name for f in features], 100)
+    ax.legend(
+        loc="lower left", bbox_to_anchor=(0, 1), ncols=4, frameon=False, prop=font(), markerscale=2
+    )
+    ax.set_ylabel("z-score, as prepared")
+    return ax
