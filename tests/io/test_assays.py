@@ -146,6 +146,16 @@ def test_new_files_are_told_apart_by_their_features(write):
     assert read_table({"protein": protein}, model=shared_only).features[0] == "protein:TP53"
 
 
+@pytest.mark.filterwarnings("error")
+def test_names_that_carry_their_assay_need_no_matching(write):
+    def saved(assay, frame):
+        return write(plain(frame.add_prefix(f"{assay}:")), assay)
+
+    files = [saved("rna", measurements(RNA)), saved("protein", PROTEIN)]
+    study = read_study(files, "Class", write(plain(STUDY["Class"])))
+    assert read_table(files, model=study).features == study.features
+
+
 def test_the_commands_take_several_files(write, tmp_path):
     rna, protein = write(plain(RNA), "a.csv"), write(plain(PROTEIN), "b.csv")
     files, saved = [f"rna={rna}", f"protein={protein}"], tmp_path / "model.json"

@@ -10,7 +10,9 @@ import pytest
 
 from adalda.io import read_study, read_table, source
 from tests.io.savings import WAYS, plain
+from tests.io.test_exports import CLINICAL, EXPORTS
 from tests.io.test_formats import CLS, GCT, GCT_13, GEO, MAXQUANT, MAXQUANT_SHEET
+from tests.io.test_long import QPCR
 from tests.lab import make_study, measurements
 
 STUDY = make_study(n=12, p=5)
@@ -132,6 +134,9 @@ SEEDS = {
     "gct 1.3": (GCT_13, "tissue", None),
     "geo": (GEO, "disease", None),
     "maxquant": (MAXQUANT, "group", MAXQUANT_SHEET),
+    "long": (plain(STUDY.melt("Class", ignore_index=False)).decode(), "Class", None),
+    "qpcr": (QPCR, "y", "Sample,y\na,ill\nb,well\n"),
+    **{kind: (text, "group", CLINICAL) for kind, text in EXPORTS.items()},
 }
 
 

@@ -145,7 +145,7 @@ def id_column(columns: Mapping[str, NDArray], blank_names: set[str]) -> str | No
 
 
 def _counts_samples(name: str, column: NDArray, is_first: bool, among_counts: bool) -> bool:
-    values = column[~np.isnan(column)]
+    values = column[np.isfinite(column)]
     if not values.size or len(np.unique(values)) < len(values):
         return False
     if is_first and name in IDS and name.upper() != "IDS":  # Which is a gene.
@@ -161,7 +161,7 @@ def _counts_samples(name: str, column: NDArray, is_first: bool, among_counts: bo
 
 def _is_code(column: NDArray, among_counts: bool) -> bool:
     """Whether whole numbers are unlike the measurements, or too regular to be counts."""
-    levels, sizes = np.unique(column[~np.isnan(column)], return_counts=True)
+    levels, sizes = np.unique(column[np.isfinite(column)], return_counts=True)
     if len(levels) < 2:
         return False
     is_dense = np.ptp(levels) == len(levels) - 1 and sizes.max() == 1

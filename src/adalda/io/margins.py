@@ -79,7 +79,7 @@ def without_margins(
     named = f": {listing(filter(None, titles.values()), 4)}" if any(titles.values()) else ""
     note = f"Skipped {counted(len(rows), 'row')} about the features{named}."
     samples = grid.take(np.flatnonzero(~is_margin))
-    if stated:
+    if stated and samples.n_rows:
         _fill_in_limits(samples, stated)
     return replace(samples, notes=(*grid.notes, note)), dict(
         zip(titles.values(), cells, strict=True)

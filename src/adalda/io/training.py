@@ -111,10 +111,11 @@ class Training:
         if table.feature_names is None:
             return table
         own, names = self._in_file(assay), list(table.features)
-        found = dict(zip(own.values(), match(list(own), names), strict=True))
-        for plain, name in own.items():
-            if plain != name and found[name] >= 0:
-                names[found[name]] = name
+        found = dict(zip(own.values(), match(list(own.values()), names), strict=True))
+        shared = {plain: name for plain, name in own.items() if plain != name and found[name] < 0}
+        for name, at in zip(shared.values(), match(list(shared), names), strict=True):
+            if at >= 0:
+                found[name], names[at] = at, name
         # The file may have under a readable name what training had under an ID, or the reverse.
         if aliases := self._by_readable_names(table, found):
             pairs = [f"{names[at]} for {name}" for name, at in aliases.items()]
