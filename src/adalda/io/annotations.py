@@ -35,8 +35,8 @@ def naming_column(columns: Mapping[Key, NDArray], expected: Sequence[str] | None
     """Return the column that holds the most of the features that are expected, if any does."""
     if not expected:
         return None
-    found = {key: count_found(expected, cells.tolist()) for key, cells in columns.items()}
-    return max(found, key=found.__getitem__) if any(found.values()) else None
+    found = count_found(expected, [cells.tolist() for cells in columns.values()])
+    return list(columns)[found.index(max(found))] if any(found) else None
 
 
 def names_and_descriptions(
@@ -52,8 +52,13 @@ def names_and_descriptions(
     return distinct(names), None if readable is None else tuple(readable)
 
 
-def count_found(expected: Sequence[str], names: Sequence[str]) -> int:
-    return sum(at >= 0 for at in match(spread(expected, _ENOUGH_NAMES), distinct(names)))
+def count_found(expected: Sequence[str], candidates: Sequence[Sequence[str]]) -> list[int]:
+    """Count the expected names in each list. Other spellings are sought only if most are absent."""
+    some = spread(expected, _ENOUGH_NAMES)
+    exact = [len(set(some).intersection(names)) for names in candidates]
+    if 2 * max(exact, default=0) > len(some):
+        return exact
+    return [sum(at >= 0 for at in match(some, distinct(names))) for names in candidates]
 
 
 def annotated_tables(tables: Mapping[str, Study], sheet: Sheet) -> dict[str, Study]:

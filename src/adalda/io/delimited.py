@@ -2,8 +2,11 @@
 
 import csv
 import re
+from array import array
 from collections.abc import Iterator
 from itertools import chain
+
+import numpy as np
 
 from adalda.data.notation import BREAK
 from adalda.io.rows import BLOCK_CHARACTERS, Rows
@@ -29,14 +32,14 @@ def split_text(text: str, source: str, separator: str | None = None) -> Rows:
         raise ValueError(f"A separator is one character, 'tab' or 'space', not {separator!r}.")
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
 
-    rows, first = Rows([], [], source, separator), 1
+    rows, first = Rows([], array("q"), source, separator), 1
     for block in _blocks(text):
         if (plain := _split_plainly(block, separator)) is None:
             lines = block.split("\n")
             _split_with_care(lines, first, rows)
         else:
             rows.joined.extend(lines := plain)
-            rows.lines.extend(range(first, first + len(lines)))
+            rows.lines.frombytes(np.arange(first, first + len(lines), dtype=np.int64).tobytes())
         first += len(lines)
     return rows
 

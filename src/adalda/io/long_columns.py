@@ -143,9 +143,9 @@ def _feature_columns(seen: _Preview, layout: Layout) -> list[int]:
     named = [j for j in seen.of_kind(words.LONG_FEATURES) if seen.levels(j) > 1]
     if not layout.expected:
         return named
-    found = {
-        j: count_found(layout.expected, sorted(set(seen.columns[j]))) for j in (*named, *seen.texts)
-    }
+    columns = [*named, *seen.texts]
+    counts = count_found(layout.expected, [sorted(set(seen.columns[j])) for j in columns])
+    found = dict(zip(columns, counts, strict=True))
     return sorted((j for j in found if found[j] or j in named), key=lambda j: -found[j])
 
 

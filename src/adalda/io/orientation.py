@@ -38,7 +38,7 @@ def samples_lie_in_rows(grid: Grid, layout: Layout, sheet: Sheet | None) -> bool
         return False
     sides = [cells.tolist() for cells in grid.columns(_side_columns(grid))]
     if layout.expected:
-        across, *down = (count_found(layout.expected, names) for names in [header, *sides])
+        across, *down = count_found(layout.expected, [header, *sides])
         if across or max(down):
             return _weigh(grid, across, max(down), "The model's features")
 

@@ -1,6 +1,7 @@
 """Rows of text cells."""
 
 import re
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from operator import itemgetter
@@ -25,7 +26,7 @@ class Rows:
     """
 
     joined: list[str]
-    lines: list[int]
+    lines: array
     source: str
     separator: str = ""
 
@@ -58,7 +59,7 @@ class Rows:
             span = slice(rows.start, rows.stop)
             return replace(self, joined=self.joined[span], lines=self.lines[span])
         kept = list(rows)
-        joined, lines = [self.joined[i] for i in kept], [self.lines[i] for i in kept]
+        joined, lines = [self.joined[i] for i in kept], array("q", [self.lines[i] for i in kept])
         return replace(self, joined=joined, lines=lines)
 
     def without(self, rows: Sequence[int]) -> Self:

@@ -6,6 +6,8 @@ from adalda.data.notation import BREAK
 from adalda.io.rows import BLANK, Rows, without_blanks
 
 _BRACKETED = re.compile(r"\[[A-Za-z][\w &/-]*\]")
+# The first section opens within this many rows.
+_PREAMBLE = 200
 _OF_RESULTS = ("[results]", "[data]")
 
 
@@ -31,7 +33,7 @@ def between(rows: Rows, begin: str, end: str | None = None) -> Rows:
 
 def main_section(rows: Rows) -> Rows:
     """Of sections that open as ``[Results]`` does, return that of results, or else the longest."""
-    marked = rows.starting_with("[")
+    marked = rows.starting_with("[") if rows.take(range(_PREAMBLE)).starting_with("[") else []
     starts = [i for i in marked if _BRACKETED.fullmatch(rows.joined[i].rstrip(BLANK))]
     # In a single column, a cell such as [Not Available] looks like a marker.
     if not starts or not any(BREAK in row for row in rows.joined[starts[0] :]):

@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+from array import array
 from contextlib import suppress
 from typing import Any
 
@@ -40,7 +41,7 @@ def read_workbook(data: bytes, source: str, first: str | None = None) -> list[Ro
         top = 1 + (worksheet.start or (0, 0))[0]
         rows = Rows(
             joined=[BREAK.join(map(as_text, row)) or " " for row in cells],
-            lines=list(range(top, top + len(cells))),
+            lines=array("q", range(top, top + len(cells))),
             source=source if len(about) == 1 else f"{source} [{worksheet.name}]",
         )
         numbers = sum(list(map(type, row)).count(float) for row in cells)
