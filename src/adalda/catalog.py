@@ -34,11 +34,15 @@ METHODS = (
 )
 
 
-def method_name(name: str, among: dict[str, str] = METHODS) -> str:
+"""The linear rules, whose exact risk a simulation can give."""
+ALL_METHODS = METHODS | POPULAR_METHODS
+
+
+def method_name(name: str, among: dict[str, str] = ALL_METHODS) -> str:
     """Return a method's own spelling, or raise a ValueError with the nearest ones."""
     return list(among)[locate([name], list(among), "method")[0]]
 
 
-def build_method(name: str, among: dict[str, str] = METHODS) -> Any:
+def build_method(name: str, among: dict[str, str] = ALL_METHODS) -> Any:
     """Return the unfitted estimator of this name."""
     return resolve_name(among[method_name(name, among)])()

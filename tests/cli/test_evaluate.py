@@ -39,8 +39,8 @@ def test_the_command_gives_the_functions_result(study):
 
 def test_findings_go_to_the_screen_and_progress_to_standard_error():
     outcome = run_cli("evaluate", "study.csv", "--label", "Class", "--positive", "TUMOR")
-    assert outcome.out.startswith("The model beats chance")
-    for part in ["Balanced error", "Sensitivity", "against panel size", "substitutes", "TP53"]:
+    assert outcome.out.split("\n\n")[-1].startswith("The model beats chance")
+    for part in ["Balanced error", "Sensitivity", "against panel size", "Substitutes", "TP53"]:
         assert part in outcome.out
     assert "Fitted 16 of 16 models." in outcome.err
     assert "Fitted" not in outcome.out

@@ -214,7 +214,8 @@ def test_a_test_set_on_another_scale_is_called_out():
 def test_huge_values_give_the_right_answer_or_a_message():
     frame = noise(p=20).round(3)
     frame["g0"] += 2 * (frame["Class"] == "a")
-    options = ("--no-log", "--no-compress")
+    frame["g1"] = (frame["g0"] + frame["g1"] / 2).round(3)
+    options = ("--no-log", "--no-compress", "--max-features", 1)
     plain = findings(frame, *options)
     shifted = findings((measurements(frame) + 1e9).assign(Class=frame["Class"]), *options)
     assert shifted["log_loss"] == pytest.approx(plain["log_loss"], abs=0.01)
@@ -227,7 +228,7 @@ def test_huge_values_give_the_right_answer_or_a_message():
 
 def test_a_batch_that_is_new_or_confounded_is_named():
     frame, test = make_study().assign(Lab=["x", "y"] * 20), make_study(seed=1).assign(Lab="z")
-    assert "--new-batch" in run(frame, "--batch", "Lab", test=test).error
+    assert not findings(frame, "--batch", "Lab", test=test)["transfer"]["is_moved"]
     assert findings(frame, "--batch", "Lab", "--new-batch", "center", test=test)["error"] < 0.25
 
     findings(frame.assign(Lab=["x"] * 18 + ["y"] * 22), "--report", "report.html")

@@ -53,7 +53,7 @@ def test_the_panel_is_the_result_and_all_else_is_a_note():
     result = fit(STUDY, "--panel", "panel.csv")
     assert "40 samples, 12 features, no gaps" in result.err
     assert "normal (20), tumor (20)" in result.err
-    assert "Values: log2(x)" in result.err
+    assert "Values: raw intensities, log2(x)" in result.err
     panel = pd.read_csv("panel.csv", index_col="feature")
     assert set(panel.index) == set(load("model.json").panel.names)
     assert panel.loc[MARKERS, "favours"].tolist() == ["tumor"] * 3
@@ -69,7 +69,7 @@ def test_options_reach_the_model():
     assert len(model.panel) == 2
     assert "m7" in model.panel.names
     assert_allclose(model.rule.priors, [0.9, 0.1])
-    assert [step.tag for step in model.preparation.steps] == ["training_range"]
+    assert [step.tag for step in model.preparation.steps] == ["training_range", "censoring"]
 
 
 @pytest.mark.parametrize("method", ["adalda", "adam", "lpd"])
@@ -201,8 +201,10 @@ def test_a_confounded_batch_is_named_before_the_fit(options):
     assert result.err.index("'plate' is confounded with the class") < result.err.index("a panel")
 
 
-def test_the_sign_of_a_weight_is_explained():
-    assert "A positive weight favours 'tumor'" in fit().err
+def test_what_is_shown_follows_the_positive_class():
+    header, first, *_ = fit(STUDY, "--positive", "normal").out.splitlines()
+    assert "for normal" in header
+    assert first.split()[1] == "low"
 
 
 def test_a_column_of_categories_is_told_how_to_become_a_feature():
@@ -218,8 +220,8 @@ def test_a_forgotten_or_swapped_sheet_is_named():
     assert "swapped" in swapped.error
 
 
-def test_counts_that_are_not_normalised_get_advice():
+def test_counts_are_normalised_unless_told_otherwise():
     counts = measurements(STUDY).round().assign(Class=STUDY["Class"])
-    assert "--normalize cpm" in fit(counts).err
-    assert "--normalize cpm" not in fit(counts, "--normalize", "cpm").err
-    assert "--normalize cpm" not in fit(STUDY).err
+    assert "read counts, total normalisation" in fit(counts).err
+    assert "read counts, log2(1 + x) " in fit(counts, "--normalize", "none").err
+    assert "normalisation" not in fit(STUDY).err

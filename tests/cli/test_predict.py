@@ -158,10 +158,13 @@ def test_a_zero_count_is_low_even_if_training_had_none(trained):
     assert (zero < gap).all()
 
 
-def test_a_zero_that_has_no_logarithm_is_named(trained):
+def test_a_zero_among_intensities_is_a_low_value(trained):
     predict = trained()
-    assert "count as gaps" not in predict(NEW).err
-    assert "'TP53' count as gaps" in predict(NEW.assign(TP53=0)).err
+    zero, marked, blank = (
+        predict(NEW.assign(TP53=cell)).probabilities for cell in (0, "<LOD", np.nan)
+    )
+    assert_allclose(zero, marked)
+    assert zero[:, 1].mean() < blank[:, 1].mean() - 0.05
 
 
 def test_a_list_of_values_without_a_header_is_refused(trained):

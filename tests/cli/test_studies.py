@@ -66,10 +66,10 @@ def test_compare_prints_a_verdict_for_each_method(tmp_path):
     )
     assert outcome.status == 0, outcome.err
     table = pd.read_csv(tmp_path / "table.csv")
-    assert list(table["verdict"]) == ["reference", "within the noise", "failed"]
+    assert list(table["verdict"]) == ["reference", "within the noise"]
     assert table["error"][0] < 0.2
     assert "within the noise" in outcome.out
-    assert "too many for plug-in LDA" in outcome.err
+    assert "Left out plug-in" in outcome.err
     assert "<svg" in (tmp_path / "plot.svg").read_text()
 
 

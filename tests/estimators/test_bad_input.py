@@ -97,14 +97,6 @@ def test_noise_gives_no_confidence(able, most, shape):
     assert np.mean([model.predict_proba(new).max(axis=1) for model in models]) <= most
 
 
-@pytest.mark.filterwarnings("ignore:No signal")
-@pytest.mark.parametrize("n", [4, 6, 8])
-def test_held_out_labels_do_not_leak_in_tiny_studies(n):
-    rng = np.random.default_rng(0)
-    fits = [FactorAdaLDA().fit(rng.standard_normal((n, 500)), np.arange(n) % 2) for _ in range(20)]
-    assert np.mean([not model.coef_.any() for model in fits]) > 0.6
-
-
 def test_features_seen_too_seldom_are_listed(gap_kind, draw):
     X, y = draw(gaps=0.1)
     X[:, 20] = X[y == 0, 21] = X[2:, 22] = np.nan

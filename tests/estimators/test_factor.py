@@ -65,9 +65,11 @@ def test_compression_follows_the_shape_and_is_visible(draw, tmp_path):
     X, y = draw()
     assert not FactorAdaLDA().fit(X, y).compressed_
     X = np.exp(X)
-    assert not FactorAdaLDA(compress=False).fit(X, y).knee_.any()
+    assert not FactorAdaLDA(compress=False).fit(X, y).compressed_
     model = FactorAdaLDA().fit(X, y)
-    by_hand = np.arcsinh((X - model.origin_) / model.knee_) @ model.coef_[0] + model.intercept_
+    step = model.preparation_.steps[-1]
+    scores = list(map(np.interp, X.T[model.support_], step.knots.T, step.scores.T))
+    by_hand = model.coef_[0, model.support_] @ scores + model.intercept_
     model.save(tmp_path / "model.json")
     for each in model, load(tmp_path / "model.json"):
         np.testing.assert_allclose(each.predict_proba(X)[:, 1], expit(by_hand), atol=1e-9)
@@ -133,9 +135,7 @@ def test_censoring_is_recognised_and_used(draw, spread, shared_limit):
     model = FactorAdaLDA().fit(*train)
     assert model.missing_ == "censored"
     assert model.score(*test) > FactorAdaLDA(missing="random").fit(*train).score(*test) + 0.02
-    assert (
-        ADAM(missing="censored").fit(*train).score(*test) > ADAM().fit(*train).score(*test) + 0.02
-    )
+    assert ADAM().fit(*train).score(*test) > ADAM(missing="random").fit(*train).score(*test) + 0.02
 
 
 @pytest.mark.parametrize("shape", [np.positive, np.exp, np.tanh, np.round, lambda x: np.exp(x / 3)])

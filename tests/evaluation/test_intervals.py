@@ -23,10 +23,9 @@ def test_mean_is_students_and_gains_nothing_from_replicates():
         assert (found.low, found.high) == pytest.approx(expected)
 
 
-def test_average_of_two_rates_matches_newcombes_worked_example():
-    # Newcombe's interval for 56/70 - 48/80 is 0.0524 to 0.3339.
-    found = intervals.average([intervals.proportion(56 / 70, 70), intervals.proportion(0.4, 80)])
-    assert (2 * found.low - 1, 2 * found.high - 1) == pytest.approx((0.0524, 0.3339), abs=1e-4)
+def test_effective_size_is_kishs():
+    units = np.arange(60) // 3
+    assert intervals.effective_size(units, 0.25) == pytest.approx(60 / (1 + 2 * 0.25))
 
 
 @pytest.mark.parametrize("shift", [0, 1.5, 3.5])

@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from adalda.data.features import Features
 from adalda.model import Model
-from adalda.model.panel import panel_table
+from adalda.model.panel import as_table, panel_rows
 from adalda.prepare import Normalization, Preparation
 from tests.lab import make_rule
 
@@ -81,7 +81,7 @@ def test_a_normalisation_allows_for_a_few_absent_features_only():
 
 
 def test_the_panel_is_listed_by_effect():
-    assert panel_table(MODEL) == (
+    assert as_table(panel_rows(MODEL)) == (
         ["feature", "favours", "effect", "weight"],
         [["c", "no", 2, -2], ["a", "yes", 1, 1], ["d", "yes", 0.5, 0.5]],
     )

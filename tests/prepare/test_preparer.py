@@ -37,11 +37,11 @@ COUNTS = RNG.poisson(np.exp(LOGS + 1))
     ],
 )
 def test_only_raw_values_are_logged_and_never_twice(X, log):
-    preparer = Preparer().fit(X)
+    preparer = Preparer(normalize=None).fit(X)
     assert preparer.preparation_.describe() == (log or "as given")
     prepared = preparer.transform(X)
     assert_allclose(prepared, X if log is None else np.log2(X + (log != "log2(x)")))
-    assert Preparer().fit(prepared).preparation_.steps == ()
+    assert Preparer(normalize=None).fit(prepared).preparation_.steps == ()
 
 
 def test_zeros_as_gaps():

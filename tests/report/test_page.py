@@ -13,7 +13,7 @@ def test_the_page_has_every_part_in_order(results):
     parts = ["The model beats chance", "Balanced error", "Held-out scores.", "ROC curve."]
     parts += ["Confusion matrix.", "Calibration.", "Error against panel size.", "Sensitivity</td>"]
     parts += ["Clinical variables: age", "Stability</th>", "Heat map.", "No value is missing"]
-    parts += ["always misclassified", "Signs of confounding", "max_features=100"]
+    parts += ["always misclassified", "Signs of confounding", "a sparse linear discriminant rule"]
     parts += [f"adalda {adalda.__version__}", f"scikit-learn {sklearn.__version__}"]
     places = [page.index(part) for part in parts]
     assert places == sorted(places)

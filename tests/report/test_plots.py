@@ -26,7 +26,7 @@ def drawn(plot, result):
 @pytest.mark.parametrize("name", ["names", "constant"])
 def test_every_plot_draws_on_the_given_axes(results, name):
     figure = Figure((20, 8), dpi=30)
-    for plot, ax in zip(PLOTS, figure.subplots(2, 5).flat, strict=True):
+    for plot, ax in zip(PLOTS, figure.subplots(2, 7).flat, strict=True):
         assert plot(results(name), ax) is ax
         assert ax.has_data() or ax.texts
     figure.savefig(io.BytesIO(), format="png")

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from adalda import ADAM, LPDCV, AdaLDA, FactorAdaLDA
-from adalda.moments import standardized
+from adalda.moments import spectrum
 from adalda.storage import local, store
 
 
@@ -144,7 +144,7 @@ def test_the_callers_sparse_matrix_is_left_as_it_was():
 def test_tall_data_needs_no_gram_matrix(monkeypatch):
     X, y = counts(3, n=900, p=400)
     expected = FactorAdaLDA().fit(X, y).predict_proba(X)
-    monkeypatch.setattr(standardized, "_LARGEST_GRAM", 100)
+    monkeypatch.setattr(spectrum, "_LARGEST_EXACT", 100)
     monkeypatch.delattr("adalda.storage.Matrix.gram")
     found = FactorAdaLDA().fit(sparse.csr_array(X), y).predict_proba(X)
     assert np.abs(found - expected).mean() < 0.005

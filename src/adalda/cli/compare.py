@@ -3,7 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from adalda.catalog import COMPARED
+from adalda.catalog import ALL_METHODS, COMPARED
 from adalda.cli import modelling, reading, studying
 from adalda.cli.arguments import count, keywords
 from adalda.cli.console import note, print_table
@@ -36,7 +36,8 @@ def run(args: argparse.Namespace) -> None:
         modelling.announce_compiling()
         with studying.running(args, comparison.COLUMNS) as options:
             options |= modelling.preparation(args) | keywords(args, "folds", "repeats")
-            result = comparison.compare(study, methods=studying.names(args.methods), **options)
+            names = list(ALL_METHODS) if args.methods == ["all"] else studying.names(args.methods)
+            result = comparison.compare(study, methods=names, **options)
     studying.conclude(args, result, _print, "plot_comparison")
 
 

@@ -73,8 +73,7 @@ def seed(text: str) -> int:
 
 def names(words: Sequence[str]) -> list[str]:
     """Take names that are separated by spaces or by commas."""
-    given = " ".join(words).replace(",", " ").split()
-    return list(catalog.METHODS) if given == ["all"] else given
+    return " ".join(words).replace(",", " ").split()
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adalda.data.gaps import Gap
-from adalda.data.matrix import LARGEST, dense, take
+from adalda.data.matrix import LARGEST, dense, numbers_in, take
 from adalda.names import REPEAT_MARK, counted, listing, match
 
 
@@ -62,11 +62,17 @@ class Features:
             return np.array(self.positions, dtype=int)
         return np.array(match(self.names, names), dtype=int)
 
-    def gather(self, X: Any, found: NDArray) -> NDArray:
-        """Return the columns of X that `find` found. The absent ones are not measured."""
+    def gather(self, X: Any, found: NDArray, lenient: bool = False) -> NDArray:
+        """Return the columns of X that `find` found. The absent ones are not measured.
+
+        If `lenient`, whatever is no measurement is a gap.
+        """
         values = np.full((X.shape[0], len(self)), Gap.NOT_MEASURED.cell())
         if (present := found >= 0).any():
-            values[:, present] = dense(take(X, columns=found[present].tolist()))
+            columns = take(X, columns=found[present].tolist())
+            values[:, present] = numbers_in(columns) if lenient else dense(columns)
+        if lenient:
+            values[np.abs(values) > LARGEST] = np.nan
         if (huge := (np.abs(values) > LARGEST).any(axis=0)).any():
             raise ValueError(
                 f"{listing(np.array(self.names)[huge])}: a value is infinite or too large to be "

@@ -1,6 +1,7 @@
 """Arrays, sparse matrices, Dask arrays, frames and AnnData, without importing their libraries."""
 
 from collections.abc import Callable, Iterator
+from numbers import Real
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -97,6 +98,15 @@ def dense(X: Any) -> NDArray:
         return X.to_numpy(float) if is_plain else X.to_numpy(float, na_value=np.nan)
     X = X.compute() if is_lazy(X) else X
     return np.asarray(X.toarray() if is_sparse(X) else X, dtype=float)
+
+
+def numbers_in(X: Any) -> NDArray:
+    """Return X as `dense` does, with NaN for the text that a frame may hold."""
+    cells = dense(X) if is_sparse(X) or is_lazy(X) else np.asarray(X)
+    if cells.dtype.kind not in "OUS":
+        return cells.astype(float, copy=False)
+    numbers = [cell if isinstance(cell, Real) else np.nan for cell in cells.flat]
+    return np.array(numbers, dtype=float).reshape(cells.shape)
 
 
 def map_parts(function: Callable[[Any], Result], X: Any, whole_rows: bool = True) -> list[Result]:

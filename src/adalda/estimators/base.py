@@ -164,7 +164,7 @@ class LinearClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
     ) -> None:
         """Set the fitted attributes from a discriminant on X, as `shaped` by these steps."""
         p_value = getattr(self, "p_value_", 0.0)  # The classical baselines make no test.
-        found = found.pruned().doubted(p_value)
+        found = found.pruned().doubted(p_value, n_samples)
         steps = (steps or Preparation()).for_columns(found.features)
         (moments, assays), self.sentinels_ = self.__dict__.pop("_seen"), None
         watched = choose_sentinels(moments, found.features, assays)

@@ -200,7 +200,7 @@ class FactorAdaLDA(LinearClassifier):
         other = copy(self)
         if size < len(self.support_):
             size = max((k for k in self.panel_sizes_ if k <= size), default=self.panel_sizes_[0])
-            found = self._panels.discriminant(size).doubted(self.p_value_)
+            found = self._panels.discriminant(size).doubted(self.p_value_, self._n_samples)
             steps = self.preparation_.for_columns(np.searchsorted(self.support_, found.features))
             other.preparation_, rule = steps, found.rule(self.priors_, self._n_samples)
             other._set_rule(found.features, unshifted(rule, steps))

@@ -26,10 +26,12 @@ from adalda.prepare import Adjustment, Normalization, Preparation, Step
 from adalda.prepare.adjustment import AS_IS
 from adalda.prepare.kinds import Kind
 from adalda.prepare.recipes import Choices, Recipe, learn_recipe
+from adalda.prepare.thinning import thinned
 
 _COPIES_TO_ADJUST = 3
 _SIZE_TRACKS_CLASS = 0.01
 _NOTABLE_RATIO = 1.2
+_RATIO_TO_THIN = 1.5
 _OF_A_BATCH = "Only differences within a batch count as evidence."
 _OF_OTHERS = "Adjusting for it removes that share of any true difference too."
 
@@ -105,6 +107,7 @@ class Preparer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             study = study.with_samples(np.delete(np.arange(len(study)), self.left_out_))
             recipes = self._recipes(study)
 
+        self._kept_reads: dict[str | None, dict] = {}
         self.kinds_ = {assay: recipe.kind for assay, recipe in recipes.items()}
         steps = tuple(step for recipe in recipes.values() for step in recipe.steps)
         preparation = Preparation(steps, None if None in recipes else study.assays)
@@ -114,6 +117,10 @@ class Preparer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             )
         for assay, recipe in recipes.items():
             _warn_if_size_tracks_class(study, assay, recipe.sizes)
+            if (depths := _by_class(study, recipe.depths, _RATIO_TO_THIN)) is not None:
+                self._kept_reads[assay] = dict(
+                    zip(study.classes, depths.min() / depths, strict=True)
+                )
         if names := self._to_adjust(study):
             preparation = preparation.then(self._adjustment(study, preparation, names))
         self.preparation_ = preparation
@@ -128,11 +135,14 @@ class Preparer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         training mean, "as-is", or the name of a known batch that it is like.
         """
         check_is_fitted(self)
-        study, names = self._study(X, covariates, reset=False), self.schema_.feature_names
+        return self._prepared(self._study(X, covariates, False), new_batch, isinstance(X, Study))
+
+    def _prepared(self, study: Study, new_batch: str | None, as_study: bool) -> Any:
+        names = self.schema_.feature_names
         if new_batch not in (None, AS_IS) and not self.preparation_.covariates:
             raise ValueError("`new_batch=` needs a classifier of this package, or known batches.")
         prepared = self.preparation_.aligned(study.X, study, new_batch).apply(study.X, study)
-        if isinstance(X, Study):
+        if as_study:
             steps = (s for s in self.preparation_.of_kind(Adjustment) if s.batch in study.columns)
             batch = next((step.batch for step in steps), study.batch)
             return replace(
@@ -142,7 +152,20 @@ class Preparer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return NamedArray.of(prepared, names) if is_named else prepared
 
     def fit_transform(self, X: Any, y: Any = None, covariates: Covariates | None = None) -> Any:
-        return self.fit(X, y, covariates).transform(X, covariates)
+        """Fit, and prepare the training samples. See `depth_matched`."""
+        if not self.fit(X, y, covariates)._kept_reads:
+            return self.transform(X, covariates)
+        study = self._study(X, covariates, reset=False)
+        study = self.depth_matched(study if y is None else replace(study, y=np.asarray(y)))
+        return self._prepared(study, None, isinstance(X, Study))
+
+    def depth_matched(self, training: Study) -> Study:
+        """Return the training samples, with fewer reads in a class that was sequenced deeper."""
+        X, assays = training.X, np.array(training.assays or [None] * training.X.shape[1])
+        for assay, shares in () if is_lazy(X) else self._kept_reads.items():
+            columns = np.flatnonzero((assays == assay) | (assay is None))
+            X = thinned(X, columns, np.array([shares[label] for label in training.y.tolist()]))
+        return replace(training, X=X)
 
     def adjusted_for(self, study: Study | None = None) -> list[str]:
         """Name the batch, and the covariates."""
@@ -313,19 +336,28 @@ def _off_scale(study: Study, recipes: Mapping[str | None, Recipe]) -> NDArray:
     return np.flatnonzero(is_off)
 
 
-def _warn_if_size_tracks_class(study: Study, assay: str | None, sizes: NDArray | None) -> None:
-    if sizes is None or study.y is None:
-        return
-    (classes, labels), logs = np.unique(study.y, return_inverse=True), np.log(sizes)
+def _by_class(study: Study, sizes: NDArray | None, least_ratio: float) -> NDArray | None:
+    """Return each class's typical size, if they differ clearly and by at least this ratio."""
+    if sizes is None or study.y is None or not (sizes > 0).any():
+        return None
+    labels, logs = (
+        np.unique(study.y, return_inverse=True)[1],
+        np.log(np.where(sizes > 0, sizes, np.nan)),
+    )
     logs = np.nan_to_num(logs - np.nanmean(logs))
-    means = np.bincount(labels, logs) / np.bincount(labels)
+    typical = np.exp(np.bincount(labels, logs) / np.bincount(labels))
     [p_value] = Units(labels, study.units).feature_p_values(logs[:, None])
-    if p_value < _SIZE_TRACKS_CLASS and np.exp(np.ptp(means)) > _NOTABLE_RATIO:
+    differs = p_value < _SIZE_TRACKS_CLASS and typical.max() > least_ratio * typical.min()
+    return typical if differs else None
+
+
+def _warn_if_size_tracks_class(study: Study, assay: str | None, sizes: NDArray | None) -> None:
+    if (typical := _by_class(study, sizes, _NOTABLE_RATIO)) is not None:
+        high, low = (str(study.classes[k]) for k in (typical.argmax(), typical.argmin()))
         warnings.warn(
-            f"The samples' totals{f' in {assay}' if assay else ''} are {np.exp(np.ptp(means)):.2g} "
-            f"times as high in {str(classes[means.argmax()])!r} as in "
-            f"{str(classes[means.argmin()])!r}. Normalising removed that, as depth. If it is "
-            "biology, as when most of a small panel moves one way, give `normalize='none'`, or "
-            "name stable features in `reference=`.",
+            f"The samples' totals{f' in {assay}' if assay else ''} are "
+            f"{typical.max() / typical.min():.2g} times as high in {high!r} as in {low!r}. "
+            "Normalising removed that, as depth. If it is biology, as when most of a small panel "
+            "moves one way, give `normalize='none'`, or name stable features in `reference=`.",
             stacklevel=3,
         )

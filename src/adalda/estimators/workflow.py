@@ -86,7 +86,7 @@ class Workflow(ClassifierMixin, BaseEstimator):
         if not self.preparer_:
             return study
         kept = np.delete(np.arange(len(study)), self.preparer_.left_out_)
-        return self.preparer_.transform(study.with_samples(kept))
+        return self.preparer_.transform(self.preparer_.depth_matched(study.with_samples(kept)))
 
     def prepare(
         self, X: Any, covariates: Covariates | None = None, new_batch: str | None = None

@@ -71,12 +71,11 @@ class HeldOut:
             calls=probabilities.argmax(axis=2),
             inflation=1.0,
         )
-        is_one_fit = training is not study
-        return (
-            held_out
-            if is_one_fit
-            else replace(held_out, inflation=intervals.inflation(held_out.auc()))
-        )
+        if training is not study:
+            return held_out
+        # The weakest signal that the data allows decides how far the predictions go together.
+        weakest = replace(held_out, inflation=2.0).performance().auc.low
+        return replace(held_out, inflation=intervals.inflation(weakest))
 
     def among(self, rows: NDArray) -> Self:
         """Return the predictions for some of the samples."""
@@ -157,7 +156,7 @@ class HeldOut:
                 [intervals.effective_size(self.cells[s], self.agreement**0.5) for s in pair]
                 for pair in sides
             ]
-            auc = intervals.area(self.auc(), np.array(sizes), self.inflation)
+            auc = intervals.area(self.auc(), np.array(sizes), self.inflation > 1)
         return Performance(
             error=error,
             balanced_error=error

@@ -44,7 +44,7 @@ def intraclass_correlation(outcomes: NDArray, cells: NDArray) -> float:
         return _USUAL_AGREEMENT
     products = (np.bincount(cells, deviations) ** 2).sum() - deviations @ deviations
     seen, errors = (
-        np.clip(products / pairs / (rate * (1 - rate)), 0, 1),
+        np.clip(products / pairs / max(outcomes.var(), 1e-12), 0, 1),
         len(sizes) * min(rate, 1 - rate),
     )
     return float((errors * seen + _PRIOR_ERRORS * _USUAL_AGREEMENT) / (errors + _PRIOR_ERRORS))
@@ -87,7 +87,7 @@ def positive_mean(values: NDArray, units: NDArray, inflation: float) -> Estimate
     return Estimate(plain.value, plain.value / ratio, plain.value * ratio)
 
 
-def area(value: float, sizes: NDArray, inflation: float) -> Estimate:
+def area(value: float, sizes: NDArray, is_cross_validated: bool) -> Estimate:
     """A score interval for the AUC, which unlike DeLong's keeps its width at an AUC of 1.
 
     The variance is Hanley and McNeil's in Newcombe's symmetric form. `sizes` has a row for each
@@ -97,8 +97,9 @@ def area(value: float, sizes: NDArray, inflation: float) -> Estimate:
 
     def excess(theta: float) -> float:
         shape = (1 - theta) / (2 - theta) + theta / (1 + theta)
+        factor = inflation(theta) if is_cross_validated else 1.0
         variances = theta * (1 - theta) * (1 + ((m + n) / 2 - 1) * shape) / (m * n)
-        return (theta - value) ** 2 - _Z**2 * inflation * variances.mean() / (len(sizes) - 1)
+        return (theta - value) ** 2 - _Z**2 * factor * variances.mean() / (len(sizes) - 1)
 
     inside = float(np.clip(value, 1e-9, 1 - 1e-9))
     low = brentq(excess, 0, inside) if value > 0 else 0.0

@@ -126,8 +126,8 @@ def _cautions(result: Findings) -> Iterator[str]:
         )
         yield (
             f"The model would not call {odd:,} of {counted(n, 'held-out sample')}, as blank or far "
-            "outside the training data. They count in the error all the same. Check units, "
-            f"logarithm and normalisation.{advice}"
+            f"outside the training data: {listing(result.not_called)}. They count in the error all "
+            f"the same. Check units, logarithm and normalisation.{advice}"
         )
     errors = result.held_out.class_errors()
     missed = [result.classes[k] for k, error in errors.items() if error.value > 0.5]

@@ -175,4 +175,6 @@ def used_features(names: Sequence[str], layout: Layout) -> NDArray:
     """Return which of these features must be free of faults."""
     if layout.expected is None:
         return ~np.array(layout.excludes(names), dtype=bool)
-    return np.isin(np.arange(len(names)), match(layout.expected, distinct(names)))
+    optional = set(layout.optional)
+    needed = [name for name in layout.expected if name not in optional]
+    return np.isin(np.arange(len(names)), match(needed, distinct(names)))

@@ -45,6 +45,8 @@ class Layout:
         The features that will be used. Faults in the others are then no error.
     n_features : int, optional
         How many features the table is likely to have.
+    optional : sequence of str
+        Those of the expected that may hold faults, as any column that is not read may.
     only_expected : bool
         Whether most other features may be left out, which is quicker.
     shared : bool
@@ -69,6 +71,7 @@ class Layout:
     n_features: int | None = None
     feature_column: str | None = None
     only_expected: bool = False
+    optional: Sequence[str] = ()
     shared: bool = False
 
     def __post_init__(self) -> None:

@@ -31,6 +31,7 @@ class Training:
     readable: Mapping[str, str]
     n_features: int
     layer: str | None
+    sentinels: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, source: Model | Study) -> Self:
@@ -47,7 +48,11 @@ class Training:
                 assay_of |= dict.fromkeys(step.reference.names, step.assay or "")
         assay_of |= zip(names, assays or [""] * len(names), strict=True)
         readable = dict(zip(names, source.descriptions or (), strict=False))
-        return cls(assay_of, readable, width, source.layer)
+        sentinels: set[str] = set()
+        if isinstance(source, Model) and source.sentinels:
+            *needed, watched = source.features_read
+            sentinels = set(watched.names).difference(*(own.names for own in needed))
+        return cls(assay_of, readable, width, source.layer, tuple(sentinels))
 
     @property
     def assays(self) -> list[str]:
@@ -59,6 +64,7 @@ class Training:
         return replace(
             layout,
             expected=tuple(dict.fromkeys([*self.assay_of, *in_files])),
+            optional=self.sentinels,
             n_features=self.n_features,
             layer=layout.layer or self.layer,
             shared=layout.shared or bool(self.assays),

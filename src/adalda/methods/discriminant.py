@@ -57,9 +57,9 @@ class Discriminant:
         own = self.features[used], self.center[used], self.scale[used], self.weights[:, used]
         return type(self)(*own, self.offsets, covariance)
 
-    def doubted(self, p_value: float) -> Self:
+    def doubted(self, p_value: float, n_samples: int) -> Self:
         """Return the same ranking, with as much confidence as this evidence allows."""
-        factor = belief(p_value)
+        factor = belief(p_value, n_samples)
         return replace(self, weights=factor * self.weights, offsets=factor * self.offsets)
 
     def rule(self, priors: NDArray, n_samples: int) -> LinearRule:

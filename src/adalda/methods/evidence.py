@@ -15,8 +15,9 @@ from adalda.storage import Matrix
 LEADERS = 20
 """Only this many of the strongest features are tested, each with the burden of all."""
 
-# Belief is one half at this p-value.
-_EVEN_ODDS = 0.15
+# Belief is one half at this p-value, from this many samples on. With fewer, chance mimics a far
+# stronger signal, so it takes a smaller one.
+_EVEN_ODDS, _AMPLE_SAMPLES = 0.25, 80
 # Beyond this kurtosis a few samples carry a feature, and the F test cannot be trusted in its tail.
 _HEAVY_TAILS = 4.5
 _TILTS = np.geomspace(0.1, 30, 12)
@@ -24,9 +25,9 @@ _TILTS = np.geomspace(0.1, 30, 12)
 _LARGE_CLASS = 500
 
 
-def belief(p_value: float) -> float:
+def belief(p_value: float, n_samples: int) -> float:
     """Return the factor on the log-likelihoods, which falls smoothly as the evidence weakens."""
-    return 1 / (1 + (p_value / _EVEN_ODDS) ** 2)
+    return 1 / (1 + p_value / (_EVEN_ODDS * min(n_samples / _AMPLE_SAMPLES, 1) ** 1.75))
 
 
 def simes(p_values: NDArray) -> float:

@@ -1,7 +1,6 @@
 """The values that a model reads of new samples, prepared up to its training range."""
 
 from dataclasses import dataclass, replace
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from adalda.data import Study
 from adalda.data.features import Features
 from adalda.data.gaps import Gap, has_reason
-from adalda.data.matrix import dense, is_lazy, is_sparse, take
+from adalda.data.matrix import numbers_in, take
 from adalda.model.linear import LinearRule
 from adalda.model.moving import FEWEST_TO_MOVE, Move, find_move
 from adalda.model.sentinels import Sentinels
@@ -56,7 +55,7 @@ class Inputs:
             or (found := sentinels.features.look_up(study.feature_names)).max(initial=-1) < 0
         ):
             return cls(raw, values, None)
-        watched = sentinels.features.gather(study.X, found)
+        watched = sentinels.features.gather(study.X, found, lenient=True)
         watched[blank] = Gap.NOT_MEASURED.cell()
         return cls(raw, values, np.array(prepared(watched, sentinels.steps(preparation))))
 
@@ -104,13 +103,4 @@ def _blank_rows(study: Study, raw: NDArray, steps: Preparation) -> NDArray:
         return (is_empty | ((cells == 0) & zero_is_blank)).all(axis=1)
 
     rows = np.flatnonzero(is_blank(raw) & bool(raw.shape[1]))
-    return rows[is_blank(_numbers_in(take(study.X, rows.tolist())))] if len(rows) else rows
-
-
-def _numbers_in(rows: Any) -> NDArray:
-    """Return these rows as numbers, with NaN for the text that a frame may hold."""
-    cells = dense(rows) if is_sparse(rows) or is_lazy(rows) else np.asarray(rows)
-    if cells.dtype != object:
-        return cells
-    numbers = [cell if isinstance(cell, Real) else np.nan for cell in cells.flat]
-    return np.array(numbers, dtype=float).reshape(cells.shape)
+    return rows[is_blank(numbers_in(take(study.X, rows.tolist())))] if len(rows) else rows

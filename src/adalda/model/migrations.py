@@ -29,8 +29,12 @@ def _from_version_1(model: Document) -> Document:
         first = next(iter(slots["adjustment"]["terms"]), {"level": None})
         batch = None if first["level"] is None else first["covariate"]
         add("adjustment", **slots["adjustment"], batch=batch, slopes=None, needs_batch=True)
+    try:
+        summary = _classes(rule)
+    except (TypeError, ValueError):  # The rule is damaged, and reading it will say where.
+        summary = {"means": [], "spread": [], "shares": []}
     ends = {name: rule.pop(name) for name in ("lowest", "highest")}
-    add("training_range", **ends, n_samples=rule.pop("n_samples"), **_classes(rule), limits=None)
+    add("training_range", **ends, n_samples=rule.pop("n_samples"), **summary, limits=None)
     origin, knee, undetected = rule.pop("origin"), rule.pop("knee"), rule.pop("undetected")
     if any(knee):
         add("asinh", origin=origin, knee=knee)

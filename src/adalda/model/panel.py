@@ -9,7 +9,7 @@ from adalda.names import counted
 from adalda.prepare import Compression, Normalization, NormalScores
 
 _MOST_REFERENCES_LISTED = 50
-_CANCELLING = 0.2
+_CANCELLING = 0.25
 
 
 def panel_rows(model: Model) -> list[dict[str, Any]]:

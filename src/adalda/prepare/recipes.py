@@ -46,6 +46,8 @@ class Recipe:
     steps : tuple of Step
     sizes : ndarray of shape (n,), optional
         The training samples' sizes, if a default normalisation removes them.
+    depths : ndarray of shape (n,), optional
+        Then also their numbers of reads, if they are counts with zeros.
     off_scale : ndarray of bool, shape (n,)
         The training samples that cannot be prepared as the others are.
     """
@@ -53,6 +55,7 @@ class Recipe:
     kind: Kind
     steps: tuple[Step, ...]
     sizes: NDArray | None
+    depths: NDArray | None
     off_scale: NDArray
 
 
@@ -85,7 +88,11 @@ def learn_recipe(assay: Study, choices: Choices) -> Recipe:
     if kind.is_relative and assay.assays is None:  # Among several, an empty assay is an absent one.
         off_scale = (survey.row_sizes[0] == 0) & ~np.isnan(survey.sample).all(axis=1)
     steps = [step for step in steps if not step.is_idle]
-    return Recipe(kind, tuple(steps), sizes if choices.normalize is None else None, off_scale)
+    sizes, depths = sizes if choices.normalize is None else None, None
+    if sizes is not None and kind == Kind.COUNTS and survey.has_zeros:
+        totals, least = survey.row_sizes
+        depths = totals / np.maximum(least, 1)
+    return Recipe(kind, tuple(steps), sizes, depths, off_scale)
 
 
 def _kind(survey: Survey, choices: Choices) -> Kind:

@@ -96,7 +96,7 @@ class TrainingRange(Step):
         optimism = 1 + 3 * len(self.shares) / self.n_samples
 
         def limit(x: NDArray) -> float:
-            middle, top = np.quantile(x[is_judged], [0.5, 0.99])
+            middle, top = np.median(x[is_judged]), x.max()
             spread = 1.4826 * np.median(np.abs(x[is_judged] - middle))
             return float(optimism * max(middle + _LIMIT_DEVIATIONS * spread, _LIMIT_MARGIN * top))
 

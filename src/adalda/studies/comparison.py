@@ -84,7 +84,7 @@ def compare(
     X, y, groups
         As in `adalda.evaluate`. X may be a `Study`.
     methods : sequence of str, or mapping of name to str or estimator
-        A string is a key of `METHODS`. One that cannot apply at this size is left out.
+        A string is a name in docs/studies.md. One that cannot apply at this size is left out.
         The first is the reference for the paired differences.
     preparer : Preparer, optional
         Learned in each fold, ahead of every method. A study gets that of `adalda.fit` by default.

@@ -98,13 +98,12 @@ def linear_program(views: Views, shrinkage: float = PROGRAM_SHRINKAGE) -> Rules:
     active set and takes the fit on it as a linear smoother.
     """
     view, training = views.plain, views.plain.training
-    is_free, zero = np.ones(len(view.norms)), np.zeros(len(view.norms))
-    is_free[training.forced] = 0.0
+    zero = np.zeros(len(view.norms))
     chance = np.sqrt(2 * np.log(np.maximum(training.multiplicity, 2)) / view.Z.n)
     programs = []
     for u, design_effect in zip(view.correlations, view.design_effects, strict=True):
         bound = PROGRAM_BOUND * min(np.sqrt(design_effect), np.abs(u / chance).max())
-        programs.append(Program(u, chance * is_free, bound, chance / chance.max() * is_free, zero))
+        programs.append(Program(u, chance, bound, chance / chance.max(), zero))
 
     held_out, sparse = np.empty_like(view.targets), []
     for contrast, found in enumerate(solve(Shrunk(view, shrinkage, zero), programs)):

@@ -77,11 +77,13 @@ class Panels:
         noise = variances * np.median(unique / variances[pool])
         noise[pool] = unique
 
-        T = F.T @ F + np.diag(
-            unique + constants.DISAGREEMENT_WEIGHT * training.disagreement(columns)
-        )
-        covariances = (shared + noise * W)[:, pool].T
+        # A feature whose effect varies between batches is noisier, and so enters later.
+        doubt = constants.DISAGREEMENT_WEIGHT * training.disagreement(columns)
+        unit = np.sqrt(1 + doubt / variances[pool])
+        T = (F.T @ F + np.diag(unique + doubt)) / np.outer(unit, unit)
+        covariances = ((shared + noise * W)[:, pool] / unit).T
         order, factor, coordinates = least_angle(T, covariances, len(forced), most, constants.GREED)
+        factor *= unit[order, None]
 
         whitening = _power(on_root.T @ on_root + (noise * W) @ W.T, -0.5)
         whole = stack.score_model.combined(directions @ whitening)
@@ -130,9 +132,10 @@ class Panels:
         by_class, offsets = new.log_likelihoods()
         order = np.argsort(self.features[own])
         kept = self.features[order], self.center[order], self.scale[order]
-        return Discriminant(
-            *kept, by_class @ weights[order].T, offsets, self.within[order][:, order]
-        )
+        # The covariance seen, shrunk toward the modelled one by twice as many samples as features.
+        trust, block = (n := self.whole.sizes.sum()) / (n + 2 * len(order)), np.ix_(order, order)
+        covariance = trust * self.seen.within[block] + (1 - trust) * self.within[block]
+        return Discriminant(*kept, by_class @ weights[order].T, offsets, covariance)
 
 
 def _directions_that_matter(stack: Stack) -> NDArray:

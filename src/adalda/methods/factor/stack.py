@@ -11,9 +11,12 @@ from adalda.methods.factor.candidates import CANDIDATES, Views
 from adalda.methods.factor.scores import ScoreModel
 from adalda.methods.factor.stacking import stacking_weights
 from adalda.methods.factor.training import Training
+from adalda.methods.factor.views import View
 
 # In standard errors. Held-out scores vary more by chance than independent ones.
-_TOLD_APART = 2.5
+_TOLD_APART = 3.0
+# Keeps forced features that copy each other, or outnumber the samples, from a singular fit.
+_FORCED_RIDGE = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +59,8 @@ class Stack:
             for contrast, (features, own) in enumerate(rules.sparse):
                 weights[contrast, features] += by_contrast[contrast] * own
         held_out = (factors * scores).sum(axis=0)
+        if len(training.forced):
+            _refit_forced(views.plain, weights, held_out)
         named = dict(zip(CANDIDATES, shares.tolist(), strict=True))
         return cls(training, named, weights, held_out, ScoreModel.of(held_out, training))
 
@@ -90,3 +95,18 @@ class Stack:
             self.weights[:, features],
         )
         return Discriminant(features, center, scale, by_class @ weights, offsets, covariance)
+
+
+def _refit_forced(view: View, weights: NDArray, held_out: NDArray) -> None:
+    """Regress each target on its held-out score and the forced features, with no penalty."""
+    training, columns = view.training, view.Z.columns(view.training.forced)
+    for contrast, target in enumerate(training.targets.T):
+        design = np.c_[held_out[:, contrast], columns]
+        U, values, Vt = np.linalg.svd(design, full_matrices=False)
+        damped = values / (values**2 + _FORCED_RIDGE * len(target))
+        slope, *own = Vt.T @ (damped * (target @ U))
+        smoother = np.c_[view.smoother, U * np.sqrt(values * damped)]
+        residuals = training.holdout.residuals(smoother, (target - design @ [slope, *own])[:, None])
+        weights[contrast] *= max(slope, 0)
+        weights[contrast, training.forced] += own
+        held_out[:, contrast] = (view.held_out(target[:, None]) - residuals)[:, 0]

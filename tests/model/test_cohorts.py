@@ -1,0 +1,180 @@
+"""Learning from several cohorts, moving a model, and refusing samples that it does not fit."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+
+import adalda
+from adalda import Study
+from adalda.data.gaps import Gap
+from tests.lab import run_cli
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*confounded", "ignore:In this cohort a shift")
+LEVELS = np.random.default_rng(0).normal(9, 1.5, 300)
+
+
+def cohort(seed, n=80, mix=0.5, shift=0.0, scale=0.0, effect=1.2):
+    rng, y = np.random.default_rng(seed + 1), 1 * (np.arange(n) < mix * n)
+    values = rng.normal(size=(n, 300)) + effect * np.outer(y, np.arange(300) < 10)
+    return LEVELS + rng.normal(0, shift, 300) + 0.6 * rng.lognormal(0, scale, 300) * values, y
+
+
+@pytest.fixture(scope="module")
+def model():
+    return adalda.fit(Study.from_arrays(*cohort(0, 120)))
+
+
+def errors(model, cohorts, **context):
+    return np.mean([np.mean(model.assess(X, **context).predicted != y) for X, y in cohorts])
+
+
+def several(mixes, **settings):
+    X, y = zip(*(cohort(k, 50, mix, 1.0, **settings) for k, mix in enumerate(mixes)), strict=True)
+    return Study.from_arrays(np.vstack(X), np.hstack(y), batches=np.arange(len(mixes)).repeat(50))
+
+
+def test_uneven_batches_keep_the_class_difference():
+    result = adalda.evaluate(several([0.1, 0.5, 0.9, 0.0]), repeats=1)
+    assert result.error.value < 0.08
+    assert np.isnan(result.cohorts["3"].auc.value)
+
+
+@pytest.mark.parametrize("mixes", [(0.0, 1.0), (0.1, 0.9)])
+def test_a_batch_is_never_taken_for_the_class(mixes):
+    study = several(mixes, effect=0.0)
+    with pytest.warns(UserWarning, match="No signal"):
+        model = adalda.fit(study)
+    assert model.assess(study.X).probabilities.max() < 0.8
+
+
+def test_features_whose_effect_agrees_are_favoured():
+    study = several([0.5] * 4, effect=0.0)
+    study.X[:, :4] += 0.5 * study.y[:, None]
+    study.X[:, 4:8] += np.outer(study.y * np.repeat([1.5, 0, 1.5, -0.5], 50), np.ones(4))
+    assert set(adalda.fit(study, max_features=4).panel.positions) == {0, 1, 2, 3}
+
+
+@pytest.mark.parametrize(
+    ("settings", "most"),
+    [
+        ({}, 0.06),
+        ({"mix": 0.0}, 0.06),
+        ({"shift": 2.0, "scale": 0.4}, 0.08),
+        ({"shift": 0.5, "mix": 0.15}, 0.08),
+        ({"shift": 0.5, "mix": 0.0}, 0.1),
+        ({"shift": 2.0, "n": 8}, 0.12),
+    ],
+)
+def test_moving_undoes_a_cohorts_shifts(model, settings, most):
+    cohorts = [cohort(seed, **settings) for seed in range(1, 9)]
+    assert errors(model, cohorts, new_batch="center") < most
+
+
+def test_a_mix_that_cannot_be_told_from_a_shift_is_asked_for():
+    weak = adalda.fit(Study.from_arrays(*cohort(0, 300, effect=0.35)))
+    X, _ = cohort(1, mix=0.0, shift=3.0, effect=0.35)
+    with pytest.warns(UserWarning, match="cannot be told from another mix"):
+        guessed = weak.predict(X, new_batch="center").mean()
+    told = weak.predict(X, new_batch="center", expected_shares={0: 1, 1: 0}).mean()
+    assert told < guessed - 0.1
+
+
+def test_a_moved_model_is_saved_and_scores_one_sample(model, tmp_path):
+    X, y = cohort(1, shift=2.0)
+    pd.DataFrame(X).add_prefix("x").assign(known=np.where(np.arange(80) % 4, "", y)).to_csv(
+        path := tmp_path / "new.csv", index=False
+    )
+    model.save(tmp_path / "old.json")
+    model.moved(X).save(tmp_path / "moved.json")
+    alone = adalda.load(tmp_path / "moved.json").predict_proba(X[:1])
+    assert_allclose(alone, model.predict_proba(X, new_batch="center")[:1])
+    done = run_cli(
+        "move", tmp_path / "old.json", path, "--label", "known", "-o", tmp_path / "new.json"
+    )
+    assert done.status == 0, done.err
+    assert np.mean(adalda.load(tmp_path / "new.json").predict(X) == y) > 0.9
+
+
+def test_labels_tame_a_model_that_is_too_sure(model):
+    X, y = cohort(1, 200, effect=0.4)
+    blind, taught = (
+        m.assess(X).probabilities[np.arange(200), y] for m in (model.moved(X), model.moved(X, y))
+    )
+    assert -np.log(taught).mean() < -np.log(blind).mean() - 0.03
+
+
+def test_the_brighter_test_set_of_the_prostate_study(public_set):
+    X, y, is_train = (public_set("prostate_split")[name] for name in ("X", "y", "is_train"))
+    model = adalda.fit(Study.from_arrays(X[is_train], y[is_train]))
+    assert np.sum(model.predict(X[~is_train], new_batch="center") != y[~is_train]) <= 2
+
+
+def test_evaluate_gives_both_results_and_sees_swapped_labels():
+    study, (X, y) = Study.from_arrays(*cohort(0)), cohort(1, shift=2.0)
+    result = adalda.evaluate(study, test=Study.from_arrays(X + 10, y), repeats=1)
+    assert result.transfer.moved.error.value < 0.1 < result.transfer.as_it_is.error.value
+    assert result.error == result.transfer.as_it_is.error
+    assert len(result.not_called) == 80
+    swapped = adalda.evaluate(study, test=Study.from_arrays(cohort(2)[0], 1 - y), repeats=1)
+    assert "swapped" in swapped.verdict.headline
+
+
+def test_ordinary_samples_are_called_and_shifted_ones_are_not(model):
+    X, _ = cohort(1, 1000)
+    assert model.assess(X).withheld.mean() <= 0.01
+    for other in X + 1, X * np.log(2):
+        assert model.assess(other[:1]).far_outside.all()
+    with pytest.warns(UserWarning) as said:  # noqa: PT030
+        model.predict(X + 1)
+    assert "new_batch='center'" in str(said[-1].message)
+
+
+def test_one_absurd_value_cannot_decide_a_call(model):
+    X, _ = cohort(1)
+    j, gappy = model.panel.positions[0], X.copy()
+    X[:, j], gappy[:, j] = -999, np.nan
+    with pytest.warns(UserWarning, match=f"implausible value.*'x{j}'"):
+        assert_allclose(model.predict_proba(X), model.predict_proba(gappy))
+
+
+def test_far_more_blanks_than_in_training_are_no_low_values():
+    X, y = cohort(0, 120)
+    model = adalda.fit(
+        Study.from_arrays(np.where(np.quantile(X, 0.15) > X, np.nan, X), y), missing="censored"
+    )
+    blank, marked = X[:2].copy(), X[:2].copy()
+    blank[:, model.panel.positions], marked[:, model.panel.positions] = (
+        np.nan,
+        Gap.BELOW_LIMIT.cell(),
+    )
+    assert model.assess(blank).unobserved.all()
+    assert not model.assess(marked).unobserved.any()
+
+
+def test_a_type_that_training_never_saw_is_none_of_the_classes():
+    rng, y = np.random.default_rng(0), np.arange(400) % 4
+    X = rng.normal(size=(400, 300)) + rng.normal(0, 1.5, (4, 300))[y]
+    result = adalda.fit(Study.from_arrays(X[y < 3], y[y < 3])).assess(X)
+    assert result.withheld[y == 3].mean() > 0.9
+    assert "like none of the classes" in result.flags()
+
+
+def test_each_row_says_that_a_model_has_no_evidence():
+    with pytest.warns(UserWarning, match="No signal"):
+        model = adalda.fit(Study.from_arrays(*cohort(5, effect=0.0)))
+    assert set(model.assess(cohort(1, 10)[0]).table()["flag"]) == {"the model has no evidence"}
+
+
+def test_cells_are_pooled_into_donors():
+    rng, donors = np.random.default_rng(0), np.arange(1000) // 50
+    means = rng.lognormal(-1, 1, 200) * rng.lognormal(0, 0.2, (20, 200))
+    means[1::2, :5] *= 3
+    X = rng.poisson(means[donors])
+    cells = Study.from_arrays(sparse.csr_array(X), donors % 2, covariates={"donor": donors})
+    sums = Study.from_arrays(X.reshape(20, 50, 200).sum(axis=1), np.arange(20) % 2)
+    model = adalda.fit(cells, pool="donor")
+    assert_allclose(model.predict_proba(cells, pool="donor"), adalda.fit(sums).predict_proba(sums))
+    assert len(model.assess(cells).samples) == 1000
+    assert adalda.evaluate(cells, pool="donor", repeats=1).setting.n_samples == 20
