@@ -21,7 +21,6 @@ COMPARED = ("factor", *POPULAR_METHODS)
 """What `compare` runs unless told otherwise."""
 METHODS = (
     OWN_METHODS
-    | POPULAR_METHODS
     | {
         "plug-in": "adalda.baselines:PlugInLDA",
         "regularized": "adalda.baselines:RegularizedLDA",
@@ -32,8 +31,6 @@ METHODS = (
         "ridge": "adalda.baselines.logistic:ridge",
     }
 )
-
-
 """The linear rules, whose exact risk a simulation can give."""
 ALL_METHODS = METHODS | POPULAR_METHODS
 

@@ -34,7 +34,7 @@ def test_auc_interval_covers_the_binormal_truth(shift):
     covered = []
     for _ in range(500):
         auc = (random.normal(shift, size=(12, 1)) > random.normal(size=30)).mean()
-        found = intervals.area(auc, np.array([[12, 30], [30, 12]]), 1.0)
+        found = intervals.area(auc, np.array([[12, 30], [30, 12]]), False)
         covered.append(found.low <= truth <= found.high)
     assert 0.93 <= np.mean(covered) < 1
 

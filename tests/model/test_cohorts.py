@@ -163,8 +163,8 @@ def test_a_type_that_training_never_saw_is_none_of_the_classes():
 
 def test_each_row_says_that_a_model_has_no_evidence():
     with pytest.warns(UserWarning, match="No signal"):
-        model = adalda.fit(Study.from_arrays(*cohort(5, effect=0.0)))
-    assert set(model.assess(cohort(1, 10)[0]).table()["flag"]) == {"the model has no evidence"}
+        model = adalda.fit(Study.from_arrays(*cohort(1, effect=0.0)))
+    assert set(model.assess(cohort(2, 10)[0]).table()["flag"]) == {"the model has no evidence"}
 
 
 def test_cells_are_pooled_into_donors():

@@ -50,8 +50,8 @@ class Training:
         readable = dict(zip(names, source.descriptions or (), strict=False))
         sentinels: set[str] = set()
         if isinstance(source, Model) and source.sentinels:
-            *needed, watched = source.features_read
-            sentinels = set(watched.names).difference(*(own.names for own in needed))
+            *needed, own_sentinels = source.features_read
+            sentinels = set(own_sentinels.names).difference(*(own.names for own in needed))
         return cls(assay_of, readable, width, source.layer, tuple(sentinels))
 
     @property

@@ -47,13 +47,16 @@ class Rules:
     held_out, dual : ndarray of shape (n, P)
         See `Spectrum.weights` for the second.
     sparse : list of (features, weights)
+    keeps_selection : bool
+        Whether the held-out scores use features that were chosen on all samples.
     handicap : float
-        Standard errors that the stack takes off, where the held-out scores ignore a search.
+        Standard errors that the stack takes off for that.
     """
 
     held_out: NDArray
     dual: NDArray
     sparse: list[tuple[NDArray, NDArray]]
+    keeps_selection: bool = False
     handicap: float = 0.0
 
 
@@ -113,7 +116,7 @@ def linear_program(views: Views, shrinkage: float = PROGRAM_SHRINKAGE) -> Rules:
         root = np.linalg.cholesky(R.T @ R + shrinkage / (1 - shrinkage) * np.eye(len(features)))
         held_out[:, contrast] = _smoothed(view, contrast, R, root, weights)
         sparse.append((features, weights / view.norms[features]))
-    return Rules(held_out, np.zeros_like(held_out), sparse)
+    return Rules(held_out, np.zeros_like(held_out), sparse, keeps_selection=True)
 
 
 def neighbourhoods(views: Views) -> Rules:
@@ -143,7 +146,7 @@ def neighbourhoods(views: Views) -> Rules:
         weights = cho_solve((root, True), u[pool] * spread, check_finite=False)
         held_out[:, contrast] = _smoothed(view, contrast, R, root, weights)
         sparse.append((pool, weights * spread / view.norms[pool]))
-    return Rules(held_out, np.zeros_like(held_out), sparse, SEARCH_HANDICAP)
+    return Rules(held_out, np.zeros_like(held_out), sparse, True, SEARCH_HANDICAP)
 
 
 CANDIDATES: dict[str, Callable[[Views], Rules]] = {

@@ -13,10 +13,10 @@ FACTOR_STEEPNESS = 3
 RIDGE_PENALTIES = (0.03, 0.3, 3.0)
 """In mean eigenvalues. They span the rules from nearly interpolating to nearly diagonal."""
 
-PROGRAM_BOUND = 0.5
+PROGRAM_BOUND = 0.6
 """As a share of the largest correlation that chance gives. The stack shrinks what is left."""
 
-PROGRAM_SHRINKAGE = 0.02
+PROGRAM_SHRINKAGE = 0.05
 """Enough to make the program feasible. More would lose the features that cancel noise."""
 
 NEIGHBOURHOOD_LEADERS = 30
@@ -25,7 +25,7 @@ NEIGHBOURHOOD_VARIANCE = 3.0
 
 # Stack and calibration
 
-STACK_PRIOR_SAMPLES = 10
+STACK_PRIOR_SAMPLES = 20
 """Equal weights count as this many samples, since held-out scores of a small study are noisy."""
 
 SEARCH_HANDICAP = 1.5
@@ -39,16 +39,16 @@ SEVERAL_CLASS_TEMPERATURE = 1.3
 
 # Panel
 
-RELIABLE_EIGENVALUE = 7.0
+RELIABLE_EIGENVALUE = 6.0
 """A component of this many mean eigenvalues counts half. Weaker ones change with the sample."""
 
 DISAGREEMENT_WEIGHT = 10.0
 """A class effect that varies between batches counts as this many times as much noise."""
 
-GREED = 0.07
+GREED = 0.05
 """From least angle regression (0), which is steady, to forward selection (1), which is short."""
 
-TOLERATED_LOSS = 0.01
+TOLERATED_LOSS = 0.009
 """A panel costs its size plus (error lost / this)^3: little below a point, and much beyond two."""
 
 SIZE_SOFTNESS = 4.0

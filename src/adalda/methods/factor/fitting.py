@@ -34,7 +34,7 @@ def evidence(views: Views, measured: Matrix, units: Units) -> float:
     ]
     if len(forced):
         p_values.append(simes(units.feature_p_values(measured.columns(forced)) * len(forced)))
-    return simes(np.array(p_values) * len(p_values))
+    return min(min(p_values) * len(p_values), 1.0)
 
 
 def vectors_held(n_classes: int) -> int:

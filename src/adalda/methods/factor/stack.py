@@ -14,7 +14,7 @@ from adalda.methods.factor.training import Training
 from adalda.methods.factor.views import View
 
 # In standard errors. Held-out scores vary more by chance than independent ones.
-_TOLD_APART = 3.0
+_TOLD_APART = 2.5
 # Keeps forced features that copy each other, or outnumber the samples, from a singular fit.
 _FORCED_RIDGE = 0.02
 
@@ -29,7 +29,8 @@ class Stack:
     shares : dict of str to float
         Each candidate's weight, on standardised scores.
     weights : ndarray of shape (P, p)
-    held_out : ndarray of shape (n, P)
+    held_out, unflattered : ndarray of shape (n, P)
+        The second sums only the candidates whose held-out scores allow for their selection.
     score_model : ScoreModel
     """
 
@@ -37,6 +38,7 @@ class Stack:
     shares: dict[str, float]
     weights: NDArray
     held_out: NDArray
+    unflattered: NDArray
     score_model: ScoreModel
 
     @classmethod
@@ -61,14 +63,15 @@ class Stack:
         held_out = (factors * scores).sum(axis=0)
         if len(training.forced):
             _refit_forced(views.plain, weights, held_out)
+        unflattered = (scores * units)[[not rules.keeps_selection for rules in candidates]].sum(axis=0)
         named = dict(zip(CANDIDATES, shares.tolist(), strict=True))
-        return cls(training, named, weights, held_out, ScoreModel.of(held_out, training))
+        return cls(training, named, weights, held_out, unflattered, ScoreModel.of(held_out, training))
 
     def twins(self) -> list[tuple[int, int]]:
         """Return the pairs of classes whose held-out scores do not differ, where others do."""
-        by_class, _ = self.score_model.log_likelihoods()
+        by_class = np.linalg.pinv(self.training.contrasts)
         labels, sizes = self.training.labels, self.training.sizes
-        means = self.training.class_means(scores := self.held_out @ by_class.T)
+        means = self.training.class_means(scores := self.unflattered @ by_class.T)
         scatter = (
             (deviations := scores - self.training.members @ means).T @ deviations / len(labels)
         )
