@@ -25,11 +25,9 @@ lint: .venv/installed-dev
 theory: .venv/installed
 	$(BIN)/python -m benchmarks.theory
 
-# adelie needs NumPy 1, so the peers get an environment of their own.
-benchmarks:
-	$(PYTHON) -m venv .venv-benchmarks
-	.venv-benchmarks/bin/pip install --quiet --editable ".[benchmarks]"
-	for part in speed accuracy scale survey interval_coverage; do .venv-benchmarks/bin/python -m benchmarks.$$part || exit; done
+# The R peers need Rscript, with glmnet, pamr, ranger and data.table.
+benchmarks: .venv/installed-benchmarks
+	for part in speed survey reading scale accuracy ablation markers interval_coverage; do $(BIN)/python -m benchmarks.$$part || exit; done
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -1,83 +1,81 @@
 """Errors beside the peers, which are run here on the same draws and folds, for docs/accuracy.md.
 
-python -m benchmarks.accuracy [simulated] [real] [gaps] [censored] [noise]
+python -m benchmarks.accuracy [assays] [microarrays] [cohorts] [simulated] [censored] [noise]
 """
 
 import sys
-import warnings
 from functools import partial
 
 import numpy as np
-from joblib import Parallel, delayed
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.impute import KNNImputer
-from sklearn.model_selection import RepeatedStratifiedKFold
+from sklearn.pipeline import make_pipeline
 
+import adalda
 from adalda import ADAM, AdaLDA, FactorAdaLDA, theory
-from adalda.model.linear import compress
+from adalda.baselines import RegularizedLDA
+from adalda.baselines.logistic import lasso
+from adalda.baselines.popular import ElasticNet
+from adalda.resampling.folds import stratified_folds
 from benchmarks import peers
-from benchmarks.inputs import public, with_gaps
+from benchmarks.inputs import ASSAYS, public
+from benchmarks.measure import in_parallel, losses
 from benchmarks.pages import run_sections, write_table
 
-REAL = ["leukemia", "lung", "colon", "prostate", "gravier", "shipp", "pomeroy", "arcene"]
-REAL += ["khan", "sorlie", "tox171"]
+MICROARRAYS = ["leukemia", "colon", "prostate", "gravier", "shipp", "khan", "sorlie"]
+COHORTS = ["crc_cohorts", "prostate_cohorts", "stemcells"]
+CAPS = {"adalda": "auto", "at most 10": 10, "no cap": None}
 OURS = {
     "FactorAdaLDA": FactorAdaLDA,
     "no cap": partial(FactorAdaLDA, max_features=None),
     "ADAM": ADAM,
 }
-TRANSFORMED_TOO = ["elastic net", "shrinkage LDA"]
 
 
-def in_parallel(function, tasks):
-    def quietly(task):
-        with warnings.catch_warnings(action="ignore"):
-            return function(*task)
-
-    return np.array(Parallel(n_jobs=-1)(delayed(quietly)(task) for task in tasks))
-
-
-def losses(model, X, y):
-    proba = model.predict_proba(X)
-    log_loss = -np.log(np.maximum(proba[np.arange(len(y)), y], 1e-15)).mean()
-    return 100 * np.mean(proba.argmax(axis=1) != y), log_loss
-
-
-def on_one_fold(X, y, train, test):
-    models = [make().fit(X[train], y[train]) for make in OURS.values()]
-    models += [peers.prepared(name).fit(X[train], y[train]) for name in peers.CLASSIFIERS]
-    rows = [losses(model, X[test], y[test]) for model in models]
-    Z = compress(X, models[0].origin_, models[0].knee_)
-    for name in TRANSFORMED_TOO:
-        rows.append(losses(peers.prepared(name).fit(Z[train], y[train]), Z[test], y[test]))
+def on_one_split(study, train, test, by_cohort):
+    """Return the three losses and the number of features, for our models and then the peers'."""
+    known, new, rows = study.with_samples(train), study.with_samples(test), []
+    for cap in CAPS.values():
+        model = adalda.fit(known.in_batches("cohort" if by_cohort else None), max_features=cap)
+        probabilities = model.assess(new.X, new_batch="center" if by_cohort else None).probabilities
+        rows.append([*losses(new.y, probabilities), len(model.panel)])
+    Z = peers.prepared(study, train, study.levels("cohort") if by_cohort else None)
+    for probabilities, size in peers.in_r(Z[train], known.y, Z[test]):
+        rows.append([*losses(new.y, probabilities), size])
     return rows
 
 
-def cross_validated(section, sets):
-    splitter, results = RepeatedStratifiedKFold(n_splits=5, n_repeats=2, random_state=1), {}
-    for name, (X, y) in sets.items():
-        folds = [(X, y, *fold) for fold in splitter.split(X, y)]
-        results[name] = in_parallel(on_one_fold, folds).mean(axis=0)
-    error, log_loss = np.mean(list(results.values()), axis=0).T
+def compared(section, names, by_cohort=False):
+    results = {}
+    for name in names:
+        study = public(name)
+        if by_cohort:
+            sides = study.levels("cohort") == np.unique(study.levels("cohort"))[:, None]
+            splits = [(np.flatnonzero(~side), np.flatnonzero(side)) for side in sides]
+        else:
+            splits = stratified_folds(study.y, 5, study.groups, seed=1)
+        results[name] = in_parallel(
+            on_one_split, [(study, *split, by_cohort) for split in splits]
+        ).mean(axis=0)
     rows = [[name, *(f"{e:.1f}" for e in own[:, 0])] for name, own in results.items()]
-    rows += [["**Mean**", *(f"{e:.2f}" for e in error)]]
-    rows += [["**Mean log loss**", *(f"{e:.3f}" for e in log_loss)]]
-    names = [*OURS, *peers.CLASSIFIERS, *(f"{name}, asinh" for name in TRANSFORMED_TOO)]
-    write_table("accuracy.md", section, ["Error, %", *names], rows)
+    summaries = {"Mean": ".1f", "1 - AUC, %": ".1f", "Log loss": ".3f", "Features": ",.0f"}
+    for (title, spec), means in zip(
+        summaries.items(), np.mean(list(results.values()), axis=0).T, strict=True
+    ):
+        rows.append([f"**{title}**", *(format(mean, spec) for mean in means)])
+    write_table("accuracy.md", section, ["Error, %", *CAPS, *peers.IN_R], rows)
 
 
-def real():
-    cross_validated("real", {name: public(name) for name in REAL})
+def assays():
+    compared("assays", ASSAYS)
 
 
-def gaps():
-    sets = {name: public(name) for name in ("alzheimer_csf", "gastric_nmr")}
-    sets = {name: (np.log2(X), y) for name, (X, y) in sets.items()}
-    sets["dlbcl_missing"] = public("dlbcl_missing")
-    for name in "colon", "leukemia", "prostate", "khan":
-        X, y = public(name)
-        sets[f"{name}, 30% removed"] = with_gaps(X, 0.3), y
-    cross_validated("gaps", sets)
+def microarrays():
+    compared("microarrays", MICROARRAYS)
+
+
+def cohorts():
+    compared("cohorts", COHORTS, by_cohort=True)
 
 
 def on_one_model(structure, seed):
@@ -92,17 +90,13 @@ def on_one_model(structure, seed):
         seed=rng,
     )
     X, y = truth.sample(int(n), rng)
-    rules = [(m.coef_, m.intercept_) for m in (make().fit(X, y) for make in OURS.values())]
-    for name in "lasso", "elastic net", "shrinkage LDA":
-        _, scaler, model = peers.prepared(name).fit(X, y)
-        coef = model.coef_ / scaler.scale_
-        rules.append((coef, model.intercept_ - coef @ scaler.mean_))
-    return [100 * theory.excess_risk(truth, *rule) for rule in rules]
+    models = [make().fit(X, y) for make in (*OURS.values(), lasso, RegularizedLDA)]
+    return [100 * theory.excess_risk(truth, model.coef_, model.intercept_) for model in models]
 
 
 def simulated():
     results = {
-        structure: in_parallel(on_one_model, [(structure, seed) for seed in range(25)])
+        structure: in_parallel(on_one_model, [(structure, seed) for seed in range(10)])
         for structure in theory.STRUCTURES
     }
     results["**All**"] = np.concatenate(list(results.values()))
@@ -110,7 +104,7 @@ def simulated():
         [name, *(f"{e:.1f}" for e in own.mean(axis=0)), f"{(own[:, 0] - own[:, 3]).max():+.1f}"]
         for name, own in results.items()
     ]
-    names = [*OURS, "lasso", "elastic net", "shrinkage LDA", "Worst draw against the lasso"]
+    names = [*OURS, "lasso", "shrinkage LDA", "Worst draw against the lasso"]
     write_table("accuracy.md", "simulated", ["Excess risk, points", *names], rows)
 
 
@@ -139,8 +133,8 @@ def on_one_censored_study(structure, share, shared_limit, seed):
     X = X[:, np.isfinite(X[:120]).sum(axis=0) > 2]
     models = [FactorAdaLDA(), FactorAdaLDA(missing="random"), ADAM(missing="censored")]
     imputers = [LowValues(shifted=False), LowValues(shifted=True), KNNImputer()]
-    models += [peers.prepared("elastic net", imputer) for imputer in imputers]
-    return [losses(model.fit(X[:120], y[:120]), X[120:], y[120:])[0] for model in models]
+    models += [make_pipeline(imputer, ElasticNet()) for imputer in imputers]
+    return [100 * (1 - model.fit(X[:120], y[:120]).score(X[120:], y[120:])) for model in models]
 
 
 def censored():
@@ -148,7 +142,7 @@ def censored():
     for shared in False, True:
         for share in 0.2, 0.4:
             tasks = [
-                (s, share, shared, k) for s in ("identity", "blocks", "factors") for k in range(4)
+                (s, share, shared, k) for s in ("identity", "blocks", "factors") for k in range(2)
             ]
             errors = in_parallel(on_one_censored_study, tasks).mean(axis=0)
             limit = "one for all features" if shared else "each feature's own"
@@ -159,20 +153,22 @@ def censored():
 
 
 def on_noise(n, p, seed):
-    X, new = np.random.default_rng(seed).standard_normal((2, n, p))
+    rng = np.random.default_rng([seed, n])
+    X, new = rng.standard_normal((n, p)), rng.standard_normal((100, p))
     models = [make().fit(X, np.arange(n) % 2) for make in (FactorAdaLDA, AdaLDA)]
-    return [*(m.predict_proba(new).max(axis=1).mean() for m in models), not models[0].coef_.any()]
+    sure = [np.mean(model.predict_proba(new).max(axis=1) > 0.9) >= 0.25 for model in models]
+    return [models[0].p_value_ <= 0.05, sure[0], models[1].p_value_ <= 0.05, sure[1]]
 
 
 def noise():
     rows = []
-    for n, p in (30, 5000), (40, 300), (60, 20_000), (120, 2000):
-        *top, empty = in_parallel(on_noise, [(n, p, seed) for seed in range(40)]).mean(axis=0)
-        rows.append([f"{n} x {p:,}", *(f"{value:.2f}" for value in top), f"{empty:.0%}"])
-    header = ["Noise", "FactorAdaLDA", "AdaLDA", "FactorAdaLDA says there is no signal"]
+    for n in 6, 12, 30, 120:
+        shares = in_parallel(on_noise, [(n, 1000, seed) for seed in range(400)]).mean(axis=0)
+        rows.append([n, *(f"{share:.1%}" for share in shares)])
+    header = ["Samples", "FactorAdaLDA: evidence", "confident", "AdaLDA: evidence", "confident"]
     write_table("accuracy.md", "noise", header, rows)
 
 
 if __name__ == "__main__":
-    sections = simulated, real, gaps, censored, noise
+    sections = assays, microarrays, cohorts, simulated, censored, noise
     run_sections({section.__name__: section for section in sections}, sys.argv[1:])

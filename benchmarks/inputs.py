@@ -4,8 +4,15 @@ import os
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.signal import lfilter
+
+from adalda import Study
+
+ASSAYS = """cervical_mirna alzheimer_mirna platelets tb_india aml_resistance crc_cohorts cirrhosis
+crohn_ileum covid_olink cptac_msi crc_metabolome covid_metabolome chemo_timepoint cervix_methylation
+surgery_infection breast_multiomics ibd_multiomics""".split()  # noqa: SIM905
 
 
 def autoregressive(n, p, classes=2, dtype=np.float64, seed=0):
@@ -34,7 +41,18 @@ def sparse_counts(n, p, density, seed=0):
 
 
 def public(name):
+    """Return a public set as a study, with its subjects and assays, and numbers for its classes."""
     if "ADALDA_DATA" not in os.environ:
         raise SystemExit("Set ADALDA_DATA to the folder of public data. See docs/data.md.")
-    data = np.load(Path(os.environ["ADALDA_DATA"]) / "data" / f"{name}.npz")
-    return data["X"].astype(float), np.unique(data["y"], return_inverse=True)[1]
+    data = np.load(next(Path(os.environ["ADALDA_DATA"]).glob(f"*/{name}.npz")))
+    y, groups = np.unique(data["y"], return_inverse=True)[1], data.get("group", False)
+    columns = {"cohort": data["cohort"]} if "cohort" in data else None
+    X, assays = data["X"].astype(float), data.get("block")
+    return Study.from_arrays(X, y, groups=groups, assays=assays, covariates=columns)
+
+
+def write_study(path, n, p, classes=2, gaps=0.0):
+    X, y = autoregressive(n, p, classes)
+    frame = pd.DataFrame(with_gaps(X, gaps).round(4), [f"s{i}" for i in range(n)]).add_prefix("g")
+    frame.insert(0, "status", [f"c{k}" for k in y])
+    frame.to_csv(path, index_label="sample")

@@ -3,37 +3,36 @@
 python -m benchmarks.interval_coverage
 """
 
-import warnings
-
 import numpy as np
 from scipy.special import ndtr
 
 from adalda import FactorAdaLDA, evaluate
-from adalda.theory import risk, sparse_model
+from benchmarks.measure import in_parallel
 from benchmarks.pages import write_table
 
-# Samples, the distance between the classes, the covariance, and the share of the second class.
-CASES = [
-    (40, 0.0, "autoregressive", 0.5),
-    (40, 2.0, "autoregressive", 0.5),
-    (40, 4.0, "blocks", 0.5),
-    (100, 2.0, "factors", 0.5),
-    (100, 3.0, "autoregressive", 0.2),
-    (200, 3.0, "blocks", 0.5),
-]
-FEATURES, RUNS = 500, 40
+# Subjects, samples of each, whether those hold both classes, and the subject's share of variance.
+DESIGNS = {
+    "60 independent": (60, 1, False, 0.0),
+    "30 pairs": (30, 2, True, 0.5),
+    "30 subjects, 3 replicates": (30, 3, False, 0.7),
+}
+DISTANCES = (0.0, 2.0, 3.5)
+FEATURES, SIGNALS, RUNS = 100, 8, 100
 
 
-def run(n, distance, covariance, prior, seed):
+def run(subjects, size, is_paired, shared, distance, seed):
     """Return whether each interval covers, the error interval's width, and the verdict."""
-    truth = sparse_model(FEATURES, 10, distance or 1e-9, covariance, prior=prior, seed=seed)
-    X, y = truth.sample(n, [seed, 1])
+    rng, groups = np.random.default_rng(seed), np.arange(subjects).repeat(size)
+    y = (np.arange(len(groups)) if is_paired else groups) % 2
+    delta = distance / SIGNALS**0.5 * (np.arange(FEATURES) < SIGNALS)
+    X = shared**0.5 * rng.normal(size=(subjects, FEATURES))[groups] + np.outer(y, delta)
+    X += (1 - shared) ** 0.5 * rng.normal(size=X.shape)
     # The exact error is known only for a rule that is linear in the values.
     classifier = FactorAdaLDA(compress=False)
-    result, weights = evaluate(classifier, X, y), classifier.fit(X, y).coef_[0]
-    error = risk(truth, weights, classifier.intercept_)
-    spread = np.sqrt(2 * weights @ truth.covariance.times(weights))
-    auc = ndtr(weights @ truth.delta / spread) if spread else 0.5
+    result = evaluate(classifier, X, y, groups, n_jobs=1)
+    [weights], [intercept] = classifier.fit(X, y, groups).coef_, classifier.intercept_
+    gap, offset = np.array([weights @ delta, intercept]) / np.linalg.norm(weights)
+    error, auc = (ndtr(offset) + ndtr(-gap - offset)) / 2, ndtr(gap / 2**0.5)
     return (
         result.error.low <= error <= result.error.high,
         result.auc.low <= auc <= result.auc.high,
@@ -45,14 +44,15 @@ def run(n, distance, covariance, prior, seed):
 
 
 def main():
-    warnings.simplefilter("ignore", UserWarning)
-    columns = ["n", "Δ", "Covariance", "Prior", "Error covered", "AUC covered", "Width"]
-    columns += ["True error", "Estimate", "Beats chance"]
+    columns = ["Design", "Δ", "Error covered", "AUC covered", "Width", "True error", "Estimate"]
     rows = []
-    for case in CASES:
-        means = np.mean([run(*case, seed) for seed in range(RUNS)], axis=0)
-        rows.append([*case, *(f"{mean:.0%}" for mean in means)])
-    write_table("evaluation.md", "coverage", columns, rows)
+    for name, design in DESIGNS.items():
+        for distance in DISTANCES:
+            means = in_parallel(run, [(*design, distance, seed) for seed in range(RUNS)]).mean(
+                axis=0
+            )
+            rows.append([name, distance, *(f"{mean:.0%}" for mean in means)])
+    write_table("evaluation.md", "coverage", [*columns, "Beats chance"], rows)
 
 
 if __name__ == "__main__":

@@ -1,83 +1,68 @@
-"""The other packages, each as its users would call it. All get standardised features."""
+"""The other packages, each as its users would call it."""
 
-import adelie
+import subprocess
+import tempfile
+from pathlib import Path
+
 import numpy as np
-from scipy import sparse
-from scipy.special import softmax
-from skglm import SparseLogisticRegression
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegressionCV
-from sklearn.model_selection import GridSearchCV
-from sklearn.neighbors import NearestCentroid
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from scipy import sparse, stats
 
-from adalda.baselines import RegularizedLDA
+from adalda import FactorAdaLDA, Preparer
+
+RSCRIPT = ["Rscript", str(Path(__file__).with_suffix(".R"))]
+IN_R = ["glmnet", "pamr", "ranger"]
 
 
-def plainly_standardized(X):
-    return (X - X.mean(axis=0)) / X.std(axis=0)
-
-
-def standardized(X):
-    """The same, tuned: one copy, in the order that the solvers read."""
-    Z = np.array(X, order="F")
-    Z -= Z.mean(axis=0)
-    Z /= np.maximum(np.sqrt(np.einsum("ij,ij->j", Z, Z) / len(Z)), 1e-30)
-    return Z
-
-
-def one_lasso_fit(X, y, standardize=standardized):
+def one_lasso_fit(X, y):
     """skglm at a fifth of the largest penalty. A sparse X is neither centred nor scaled."""
-    Z = X if sparse.issparse(X) else standardize(X)
+    from skglm import SparseLogisticRegression
+
+    Z = X if sparse.issparse(X) else (X - X.mean(axis=0)) / X.std(axis=0)
     largest = np.abs(Z.T @ (y - y.mean())).max() / len(y)
     return SparseLogisticRegression(alpha=0.2 * largest).fit(Z, y)
 
 
-def lasso_cross_validation(X, y):
-    """adelie's five-fold path, without the refit that a user would still need."""
-    return _cross_validated(standardized(X), adelie.glm.binomial(y.astype(X.dtype)), 1.0)
+def prepared(study, train, cohorts):
+    """Give the peers all of our preparation: of each assay, of gaps, and normal scores.
+
+    They get each cohort standardised too.
+    """
+    preparer = Preparer().fit(study.with_samples(train))
+    values = preparer.transform(study)
+    whole = FactorAdaLDA(max_features=None).fit(values.with_samples(train))
+    Z = whole.preparation_.apply(values.X[:, whole.support_])
+    Z = np.where(np.isnan(Z), np.nanmean(Z[train], axis=0), Z)
+    for name in () if cohorts is None else np.unique(cohorts):
+        Z[cohorts == name] = np.nan_to_num(
+            stats.zscore(values.X[cohorts == name][:, whole.support_])
+        )
+    return Z
 
 
-def _cross_validated(Z, glm, mixing):
-    return adelie.cv_grpnet(Z, glm, alpha=mixing, n_folds=5, seed=0, progress_bar=False)
+def in_r(X, y, new):
+    """Return the probabilities for the new rows, and the number of features, of each R peer."""
+    lines = [np.array(line.split(), float) for line in _run("fit", X, y, new).splitlines()]
+    return [(line[1:].reshape(len(new), -1), line[0]) for line in lines]
 
 
-class ElasticNetCV(ClassifierMixin, BaseEstimator):
-    """adelie's logistic path, at the penalty with the least five-fold log loss."""
-
-    def __init__(self, mixing):
-        self.mixing = mixing
-
-    def fit(self, X, y):
-        self.classes_, Z = np.unique(y), np.asfortranarray(X)
-        K = len(self.classes_)
-        glm = adelie.glm.binomial(1.0 * y) if K == 2 else adelie.glm.multinomial(np.eye(K)[y])
-        path = _cross_validated(Z, glm, self.mixing)
-        state = path.fit(Z, glm, alpha=self.mixing, progress_bar=False)
-        self.coef_ = state.betas[-1].toarray().reshape(Z.shape[1], -1).T
-        self.intercept_ = np.atleast_1d(state.intercepts[-1])
-        return self
-
-    def predict_proba(self, X):
-        scores = X @ self.coef_.T + self.intercept_
-        return softmax(np.c_[np.zeros(len(X)), scores] if len(self.coef_) == 1 else scores, axis=1)
+def glmnet_seconds(X, y):
+    """Time five-fold cv.glmnet inside R."""
+    return float(_run("time", X, y, X[:0]))
 
 
-def shrunken_centroids():
-    grid = {"shrink_threshold": np.linspace(4, 0.01, 9)}
-    return GridSearchCV(NearestCentroid(priors="empirical"), grid)
-
-
-CLASSIFIERS = {
-    "lasso": lambda: ElasticNetCV(1.0),
-    "elastic net": lambda: ElasticNetCV(0.5),
-    "centroids": shrunken_centroids,
-    "ridge": lambda: LogisticRegressionCV(Cs=np.geomspace(1e-4, 1, 5), scoring="neg_log_loss"),
-    "shrinkage LDA": RegularizedLDA,
-}
-
-
-def prepared(name, imputer=None):
-    return make_pipeline(imputer or SimpleImputer(), StandardScaler(), CLASSIFIERS[name]())
+def _run(task, X, y, new):
+    with tempfile.TemporaryDirectory() as folder:
+        numbers = np.r_[len(X), len(new), X.shape[1], y, np.r_[X, new].ravel("F")]
+        numbers.tofile(path := Path(folder, "input"))
+        try:
+            return subprocess.run(
+                [*RSCRIPT, task, path],
+                check=True,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                text=True,
+            ).stdout
+        except (FileNotFoundError, subprocess.CalledProcessError):
+            raise SystemExit(
+                "The peers need Rscript, with glmnet, pamr, ranger and data.table."
+            ) from None

@@ -5,6 +5,7 @@ python -m benchmarks.scale [wide] [tall] [growth] [cluster]
 
 import sys
 import tempfile
+import time
 import warnings
 from functools import partial
 
@@ -25,20 +26,21 @@ ESTIMATORS = AdaLDA, FactorAdaLDA
 def cost(estimator, X, y):
     """Return the fitted model, its time, and its memory beyond X."""
     model = estimator()
+    model.fit(X[:100, :1000], y[:100])
+    start = time.perf_counter()
     memory = peak_bytes(partial(model.fit, X, y))
-    return model, seconds(partial(model.fit, X, y), 3, warm_up=False), memory
+    return model, time.perf_counter() - start, memory
 
 
 def wide():
     X, y = autoregressive(300, 1_000_000, dtype=np.float32)
     limit, rows = one_pass(X), []
-    tuning = seconds(partial(peers.lasso_cross_validation, X, y), warm_up=False)
     for estimator in ESTIMATORS:
-        model, time, memory = cost(estimator, X, y)
-        figures = f"{time / limit:.1f}", f"{tuning / time:.0f}x", f"{memory / X.nbytes:.2f}"
-        rows.append([estimator.__name__, duration(time), model.n_passes_, *figures])
+        model, taken, memory = cost(estimator, X, y)
+        figures = f"{taken / limit:.1f}", f"{memory / X.nbytes:.2f}"
+        rows.append([estimator.__name__, duration(taken), model.n_passes_, *figures])
     header = ["", "Time", "Readings of X", f"In column sums ({duration(limit)})"]
-    header += [f"Faster than adelie ({duration(tuning)})", "Extra memory / X"]
+    header += ["Extra memory / X"]
     write_table("scale.md", "wide", header, rows)
 
 
@@ -47,10 +49,10 @@ def tall():
     peers.one_lasso_fit(X[:1000], y[:1000])
     skglm, rows = seconds(partial(peers.one_lasso_fit, X, y), warm_up=False), []
     for estimator in ESTIMATORS:
-        _, time, memory = cost(estimator, X, y)
+        _, taken, memory = cost(estimator, X, y)
         size = X.data.nbytes + X.indices.nbytes
         rows.append(
-            [estimator.__name__, duration(time), f"{skglm / time:.1f}x", f"{memory / size:.2f}"]
+            [estimator.__name__, duration(taken), f"{skglm / taken:.1f}x", f"{memory / size:.2f}"]
         )
     header = ["", "Time", f"Speed against one skglm fit ({duration(skglm)})", "Extra memory / X"]
     write_table("scale.md", "tall", header, rows)
@@ -58,16 +60,16 @@ def tall():
 
 def growth():
     costs = []
-    for n, p in (2000, 40_000), (20_000, 40_000), (2000, 400_000):
+    for n, p in (2000, 10_000), (20_000, 10_000), (2000, 100_000):
         X, y = autoregressive(n, p, dtype=np.float32)
         costs.append([cost(estimator, X, y)[1:] for estimator in ESTIMATORS])
         del X
     rows = [
         [estimator.__name__, f"{duration(base[0])}, {base[1] / 1e6:.0f} MB"]
-        + [f"{time:.1f}x, {memory:.1f}x" for time, memory in np.divide(larger, base)]
+        + [f"{taken:.1f}x, {memory:.1f}x" for taken, memory in np.divide(larger, base)]
         for estimator, base, *larger in zip(ESTIMATORS, *costs, strict=True)
     ]
-    header = ["Time, extra memory", "2,000 x 40,000", "10x the samples", "10x the features"]
+    header = ["Time, extra memory", "2,000 x 10,000", "10x the samples", "10x the features"]
     write_table("scale.md", "growth", header, rows)
 
 

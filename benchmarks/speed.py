@@ -1,66 +1,72 @@
 """Fitting times beside the peers, for docs/benchmarks.md.
 
-python -m benchmarks.speed [fits] [highs]
+python -m benchmarks.speed [fits] [process] [highs]
 """
 
+import subprocess
 import sys
+import tempfile
 import warnings
 from functools import partial
+from pathlib import Path
 
-import numpy as np
-
-from adalda import ADAM, AdaLDA, FactorAdaLDA
+from adalda import AdaLDA, FactorAdaLDA
 from benchmarks import peers
-from benchmarks.inputs import autoregressive, public, with_gaps
-from benchmarks.measure import duration, geometric_mean, one_pass, seconds
-from benchmarks.pages import run_sections, verdict, write_table
+from benchmarks.inputs import autoregressive, public, write_study
+from benchmarks.measure import duration, geometric_mean, seconds
+from benchmarks.pages import run_sections, write_table
 from tests.oracle import published_adalda
 
-SHAPES = [(200, 800), (200, 20_000), (1000, 20_000), (200, 200_000), (30, 5000), (5000, 500)]
-CASES = {f"{n:,} x {p:,}": partial(autoregressive, n, p) for n, p in SHAPES}
-CASES |= {name: partial(public, name) for name in ("leukemia", "prostate", "lung")}
+SHAPES = [(60, 1500), (200, 800), (200, 20_000), (1000, 20_000), (100, 200_000), (5000, 500)]
+PUBLIC = ["prostate", "aml_resistance", "ibd_multiomics", "khan", "sorlie"]
+
+
+def cases():
+    for n, p in SHAPES:
+        yield f"{n:,} x {p:,}", *autoregressive(n, p)
+    for study, name in zip(map(public, PUBLIC), PUBLIC, strict=True):
+        yield f"{name}, {len(study.classes)} classes", study.X, study.y
 
 
 def fits():
-    rows, ratios = [], []
-    for name, load in CASES.items():
-        values, y = load()
-        tuning = seconds(partial(peers.lasso_cross_validation, values, y), warm_up=False)
-        for order in "CF":
-            X = np.asarray(values, order=order)
-            gappy = np.asarray(with_gaps(X, 0.2), order=order)
-            ours = seconds(partial(AdaLDA().fit, X, y))
-            skglm = seconds(partial(peers.one_lasso_fit, X, y))
-            plain = seconds(partial(peers.one_lasso_fit, X, y, peers.plainly_standardized))
-            adam = seconds(partial(ADAM().fit, gappy, y))
-            factor = seconds(partial(FactorAdaLDA().fit, X, y))
-            ratios.append([plain / ours, skglm / ours, tuning / ours, adam / ours, tuning / factor])
-            times = map(duration, (plain, skglm, tuning, adam, factor))
-            rows.append([name, order, duration(ours), f"{ours / one_pass(X):.1f}", *times])
-    header = [
-        "Case",
-        "Order",
-        "AdaLDA",
-        "in passes",
-        "skglm, plain",
-        "skglm, tuned",
-        "adelie, 5-fold",
-    ]
-    write_table("benchmarks.md", "fits", [*header, "ADAM, 20% gaps", "FactorAdaLDA"], rows)
+    rows, gains, plain_gains = [], [], []
+    for name, X, y in cases():
+        factor, glmnet = seconds(partial(FactorAdaLDA().fit, X, y)), peers.glmnet_seconds(X, y)
+        gains.append(glmnet / factor)
+        rows.append([name, duration(factor), duration(glmnet), f"{gains[-1]:.1f}x", "", "", ""])
+        if y.max() == 1:
+            ours, skglm = (
+                seconds(partial(fit, X, y)) for fit in (AdaLDA().fit, peers.one_lasso_fit)
+            )
+            plain_gains.append(skglm / ours)
+            rows[-1][4:] = duration(ours), duration(skglm), f"{plain_gains[-1]:.1f}x"
+    for title, summary in ("**Geometric mean**", geometric_mean), ("**Worst**", min):
+        rows.append(
+            [title, "", "", f"{summary(gains):.1f}x", "", "", f"{summary(plain_gains):.1f}x"]
+        )
+    header = ["Case", "FactorAdaLDA", "`cv.glmnet`", "Faster by", "AdaLDA", "skglm", "Faster by"]
+    write_table("benchmarks.md", "fits", header, rows)
 
-    plain, skglm, tuning, adam, factor = map(geometric_mean, np.transpose(ratios))
-    worst_plain, worst = np.min(ratios, axis=0)[:2]
-    summary = [
-        ("AdaLDA is faster than one plain skglm fit by", plain, "at least 2", plain >= 2),
-        ("The same, in the worst case", worst_plain, "at least 1", worst_plain >= 1),
-        ("AdaLDA is faster than one tuned skglm fit by", skglm, "at least 2", skglm >= 2),
-        ("The same, in the worst case", worst, "at least 1", worst >= 1),
-        ("AdaLDA is faster than adelie's cross-validation by", tuning, "at least 50", tuning >= 50),
-        ("ADAM with gaps is slower than AdaLDA by", adam, "at most 3", adam <= 3),
-        ("FactorAdaLDA is faster than adelie's by", factor, "at least 10", factor >= 10),
-    ]
-    rows = [(what, f"{ratio:.1f}x", goal, verdict(met)) for what, ratio, goal, met in summary]
-    write_table("benchmarks.md", "ratios", ["Geometric mean", "Measured", "Goal", "Met"], rows)
+
+def process():
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        data, saved = Path(folder, "study.csv"), Path(folder, "model")
+        command = Path(sys.executable).with_name("adalda")
+        lines = (
+            [command, "fit", data, "--label", "status", "-o", saved],
+            [*peers.RSCRIPT, "csv", data, saved],
+        )
+        for n, p in (60, 1500), (200, 20_000), (1000, 20_000):
+            write_study(data, n, p)
+            runs = (
+                partial(subprocess.run, line, check=True, capture_output=True) for line in lines
+            )
+            ours, theirs = (seconds(run, 5, warm_up=False) for run in runs)
+            rows.append(
+                [f"{n:,} x {p:,}", duration(ours), duration(theirs), f"{theirs / ours:.1f}x"]
+            )
+    write_table("benchmarks.md", "process", ["CSV", "`adalda fit`", "`Rscript`", "Faster by"], rows)
 
 
 def highs():
@@ -78,4 +84,4 @@ def highs():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    run_sections({"fits": fits, "highs": highs}, sys.argv[1:])
+    run_sections({"fits": fits, "process": process, "highs": highs}, sys.argv[1:])

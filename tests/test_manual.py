@@ -9,12 +9,16 @@ from pathlib import Path
 
 import pytest
 
+from adalda.cli import COMMANDS
 from tests.lab import run_cli
 
 DOCS = Path(__file__).parents[1] / "docs"
 
 
-@pytest.mark.parametrize("page", ["cli.md", "outputs.md", "api.md", "studies.md", "evaluation.md"])
+@pytest.mark.parametrize(
+    "page",
+    ["cli.md", "outputs.md", "api.md", "studies.md", "evaluation.md", "cohorts.md", "markers.md"],
+)
 def test_examples(tmp_path, monkeypatch, page):
     monkeypatch.chdir(tmp_path)
     run_examples(page)
@@ -27,6 +31,14 @@ def test_tutorial(tmp_path, monkeypatch, public_folder):
     [quoted] = re.findall(r"```console\n(.*?)```", (DOCS / "tutorial.md").read_text("utf-8"), re.S)
     assert set(quoted.splitlines()) <= set(said.splitlines())
     assert "The model beats chance" in said
+
+
+def test_worked_examples(tmp_path, monkeypatch, public_folder):
+    monkeypatch.setenv("ADALDA_DATA", str(public_folder))
+    monkeypatch.chdir(tmp_path)
+    said = run_examples("examples.md")
+    assert "read counts" in said
+    assert len((tmp_path / "panel.csv").read_text("utf-8").splitlines()) == 1 + 10 + 5
 
 
 def run_examples(page):
@@ -46,9 +58,7 @@ def run_examples(page):
     return said
 
 
-@pytest.mark.parametrize(
-    "command", ["demo", "fit", "predict", "evaluate", "compare", "simulate", "plan"]
-)
+@pytest.mark.parametrize("command", COMMANDS)
 def test_every_option_is_documented(command):
     parser = argparse.ArgumentParser(add_help=False)
     import_module(f"adalda.cli.{command}").add_arguments(parser)

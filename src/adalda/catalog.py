@@ -19,18 +19,15 @@ POPULAR_METHODS = {
 }
 COMPARED = ("factor", *POPULAR_METHODS)
 """What `compare` runs unless told otherwise."""
-METHODS = (
-    OWN_METHODS
-    | {
-        "plug-in": "adalda.baselines:PlugInLDA",
-        "regularized": "adalda.baselines:RegularizedLDA",
-        "sparse-precision": "adalda.baselines:CovarianceRegularizedLDA",
-        "thresholded": "adalda.baselines:ThresholdedLDA",
-        "independence": "adalda.baselines:IndependenceRule",
-        "lasso": "adalda.baselines.logistic:lasso",
-        "ridge": "adalda.baselines.logistic:ridge",
-    }
-)
+METHODS = OWN_METHODS | {
+    "plug-in": "adalda.baselines:PlugInLDA",
+    "regularized": "adalda.baselines:RegularizedLDA",
+    "sparse-precision": "adalda.baselines:CovarianceRegularizedLDA",
+    "thresholded": "adalda.baselines:ThresholdedLDA",
+    "independence": "adalda.baselines:IndependenceRule",
+    "lasso": "adalda.baselines.logistic:lasso",
+    "ridge": "adalda.baselines.logistic:ridge",
+}
 """The linear rules, whose exact risk a simulation can give."""
 ALL_METHODS = METHODS | POPULAR_METHODS
 

@@ -86,7 +86,7 @@ def marker_table(
 def _shares_missing(study: Study) -> list[NDArray]:
     rows = (study.with_samples(np.flatnonzero(study.y == label)) for label in study.classes)
     censuses = (Census.of(own.X) for own in rows)
-    return [1 - (c.n_positive if study.zero_is_missing else c.n_seen) / c.n for c in censuses]
+    return [1 - (c.n_nonzero if study.zero_is_missing else c.n_seen) / c.n for c in censuses]
 
 
 def _aucs(X: Matrix, labels: NDArray) -> NDArray:

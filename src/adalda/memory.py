@@ -4,12 +4,13 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+_TRIFLE = 1 << 24  # Less than the libraries take, and not worth reading the limits for.
 _MEMBERSHIP, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
 def require_memory(size: int, job: str, advice: str) -> None:
     """Raise MemoryError if this many bytes are more than the machine has, or the job is allowed."""
-    if size > (total := min(_physical_memory(), *_container_limits())):
+    if size > _TRIFLE and size > (total := min(_physical_memory(), *_container_limits())):
         raise MemoryError(
             f"{job} takes {size / 2**30:,.1f} GiB, and this process can have {total / 2**30:,.1f}. "
             f"{advice}"

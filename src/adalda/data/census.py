@@ -17,7 +17,7 @@ class Census:
     Attributes
     ----------
     n : int
-    lowest, highest, least_positive, n_positive, total : ndarray of shape (p,)
+    lowest, highest, least_nonzero, n_nonzero, total : ndarray of shape (p,)
     gaps : ndarray of shape (4, p)
         The number of gaps for each `Gap` reason.
     """
@@ -25,8 +25,8 @@ class Census:
     n: int
     lowest: NDArray
     highest: NDArray
-    least_positive: NDArray
-    n_positive: NDArray
+    least_nonzero: NDArray
+    n_nonzero: NDArray
     total: NDArray
     gaps: NDArray
 
@@ -47,8 +47,8 @@ class Census:
             self.n + other.n,
             np.fmin(self.lowest, other.lowest),
             np.fmax(self.highest, other.highest),
-            np.fmin(self.least_positive, other.least_positive),
-            self.n_positive + other.n_positive,
+            np.fmin(self.least_nonzero, other.least_nonzero),
+            self.n_nonzero + other.n_nonzero,
             self.total + other.total,
             self.gaps + other.gaps,
         )
@@ -65,24 +65,28 @@ class Census:
 
         def reduced(operation: np.ufunc, cells: NDArray, start: float) -> NDArray:
             if not sparse:
-                return operation.reduce(cells, axis=0, initial=start).astype(float)
+                return operation.reduce(
+                    cells, axis=0, initial=start, dtype=float if operation is np.add else None
+                ).astype(float)
             result = np.full(p, start, float)
             operation.at(result, columns, cells.astype(float, copy=False))
             return result
 
-        is_gap, is_positive = np.isnan(values), values > 0
-        gaps, seen = np.zeros(len(Gap) * p, int), values
-        if is_gap.any():
-            gaps = np.bincount(reasons(values[is_gap]) * p + columns[is_gap], minlength=len(gaps))
-            seen = np.where(is_gap, 0, values)
         with np.errstate(invalid="ignore", over="ignore"):
-            zero = np.where(np.bincount(columns, minlength=p) < n, 0, np.nan) if sparse else np.nan
-            return cls(
-                n,
-                np.fmin(reduced(np.fmin, values, np.nan), zero),
-                np.fmax(reduced(np.fmax, values, np.nan), zero),
-                reduced(np.fmin, np.where(is_positive, values, np.nan), np.nan),
-                reduced(np.add, is_positive, 0),
-                reduced(np.add, seen, 0),
-                gaps.reshape(len(Gap), p),
-            )
+            total, gaps = reduced(np.add, values, 0), np.zeros((len(Gap), p), int)
+            if np.isnan(total).any():
+                is_gap = np.isnan(values)
+                cells = reasons(values[is_gap]) * p + columns[is_gap]
+                gaps = np.bincount(cells, minlength=gaps.size).reshape(gaps.shape)
+                total = reduced(np.add, np.where(is_gap, 0, values), 0)
+        zero = np.where(np.bincount(columns, minlength=p) < n, 0, np.nan) if sparse else np.nan
+        lowest, highest = (
+            np.fmin(reduced(np.fmin, values, np.nan), zero),
+            np.fmax(reduced(np.fmax, values, np.nan), zero),
+        )
+        least, n_nonzero = lowest, n - gaps.sum(axis=0)
+        if (lowest <= 0).any():
+            n_nonzero = reduced(np.add, values != 0, 0) - gaps.sum(axis=0)
+        if (lowest == 0).any():
+            least = reduced(np.fmin, np.where(values != 0, values, np.nan), np.nan)
+        return cls(n, lowest, highest, least, n_nonzero, total, gaps)

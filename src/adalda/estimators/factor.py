@@ -1,7 +1,7 @@
 """FactorAdaLDA, the recommended estimator."""
 
 import warnings
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from copy import copy
 from typing import Any, NamedTuple, Self
 
@@ -135,7 +135,7 @@ class FactorAdaLDA(LinearClassifier):
         """
         self._check_parameters()
         matrix, labels, moments = self._read(X, y)
-        with one_blas_thread() if np.prod(matrix.shape) < _LARGE else nullcontext():
+        with _threads_for(matrix):
             self._fit(matrix, self._shaped(X, matrix, labels, moments, groups))
         self.n_passes_ = len(matrix.passes)
         return self
@@ -145,10 +145,12 @@ class FactorAdaLDA(LinearClassifier):
     ) -> tuple[MarkerTests, Matrix]:
         """Return the tests of `adalda.markers`, and X with its censored gaps filled."""
         self._check_parameters()
-        training, units, measured, _ = self._shaped(X, *self._read(X, y), groups)
-        if training is None:
-            return MarkerTests(*np.full((2, self.n_features_in_), np.nan)), measured
-        return marker_tests(training, units, self.compressed_), measured
+        matrix, labels, moments = self._read(X, y)
+        with _threads_for(matrix):
+            training, units, measured, _ = self._shaped(X, matrix, labels, moments, groups)
+            if training is None:
+                return MarkerTests(*np.full((2, self.n_features_in_), np.nan)), measured
+            return marker_tests(training, units, self.compressed_), measured
 
     def _shaped(
         self, X: Any, matrix: Matrix, labels: NDArray, moments: Moments, groups: Any
@@ -262,3 +264,7 @@ class FactorAdaLDA(LinearClassifier):
         check_parameter("n_factors", self.n_factors, "auto", low=0, whole=True)
         check_parameter("missing", self.missing, "auto", "random", "censored")
         check_parameter("compress", self.compress, "auto", True, False)
+
+
+def _threads_for(X: Matrix) -> AbstractContextManager:
+    return one_blas_thread() if np.prod(X.shape) < _LARGE else nullcontext()

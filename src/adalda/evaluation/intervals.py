@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import brentq
-from scipy.special import ndtri, stdtrit
+from scipy.special import ndtr, ndtri, stdtrit
 
 _Z = float(ndtri(0.975))
 
+# A fit on all samples may set the classes this much farther apart than one on four fifths.
+_LEARNING = (5 / 4) ** 0.5
 # Until the errors say otherwise, replicates agree this closely. That counts as this many errors.
 _USUAL_AGREEMENT, _PRIOR_ERRORS = 0.6, 3
 
@@ -104,4 +106,6 @@ def area(value: float, sizes: NDArray, is_cross_validated: bool) -> Estimate:
     inside = float(np.clip(value, 1e-9, 1 - 1e-9))
     low = brentq(excess, 0, inside) if value > 0 else 0.0
     high = brentq(excess, inside, 1) if value < 1 else 1.0
+    if is_cross_validated and high > 0.5:
+        high = float(ndtr(_LEARNING * ndtri(high)))
     return Estimate(float(value), low, high)

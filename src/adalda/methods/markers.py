@@ -107,7 +107,7 @@ def _adjusted_p_values(
     d, L, c = differences / np.sqrt(variance), loadings / np.sqrt(variance), len(differences)
     weights = np.ones(d.shape[1])
     for _ in range(_ROBUST_STEPS):
-        influence = np.linalg.lstsq((L * weights) @ L.T, L)[0]
+        influence = np.linalg.pinv((L * weights) @ L.T, hermitian=True) @ L
         a = (influence * weights) @ d.T
         residuals = d - a.T @ L
         F = (residuals * np.linalg.solve(np.eye(c) + a.T @ a, residuals)).sum(axis=0) / c

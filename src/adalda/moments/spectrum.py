@@ -11,7 +11,7 @@ from adalda.moments.standardized import Standardized
 # Past these sizes the leading components are approximated.
 _LARGEST_EXACT = 1500
 _MOST_CELLS_COPIED = 20_000_000
-_APPROXIMATE_RANK = 64
+_APPROXIMATE_RANK = 40
 
 
 @dataclass(frozen=True, eq=False)

@@ -110,7 +110,7 @@ def _are_counted(survey: Survey, low: float, middle: float, high: float, top: fl
     Counts run down to a few reads, and have no gaps. A detector has a floor, below which it
     writes a zero or a gap, and a ceiling.
     """
-    least, zeros = np.nanquantile(survey.census.least_positive, 0.05), np.mean(survey.values == 0)
+    least, zeros = np.nanquantile(survey.census.least_nonzero, 0.05), np.mean(survey.values == 0)
     has_gaps = survey.census.gaps[: Gap.NOT_MEASURED].any()
     if least > 500 or (least > 20 and (zeros > 0 or has_gaps)):
         return False
@@ -120,8 +120,11 @@ def _are_counted(survey: Survey, low: float, middle: float, high: float, top: fl
 def _are_from_reads(survey: Survey, whole_share: float) -> bool:
     """Salmon, RSEM and kallisto share reads among genes. What is next to zero is still a read."""
     census = survey.census
-    least = census.least_positive[(census.lowest == 0) & (census.n_positive > 0)]
-    if not least.size or np.nanmax(census.highest) < 500:
+    least = census.least_nonzero[(census.lowest == 0) & (census.n_nonzero > 0)]
+    if (
+        len(least) < max(_FEWEST_IN_A_LIBRARY, len(census.total) / 20)
+        or np.nanmax(census.highest) < 500
+    ):
         return False
     lower, upper = np.quantile(least, [0.25, 0.75])
     return bool(upper <= 2.5 and (len(census.total) >= 2000 or whole_share >= 0.2 or lower >= 0.3))

@@ -41,12 +41,12 @@ class Omission(Step):
 def rare_features(X: Any, census: Census, y: Any) -> NDArray:
     """Flag the features that are mostly zero, unless they are detected in much of a small class."""
     needed = np.clip(_SHARE * census.n, _FEWEST, _ENOUGH)
-    is_rare = (census.n_positive > 0) & (census.n_positive < np.minimum(needed, census.n_seen / 2))
+    is_rare = (census.n_nonzero > 0) & (census.n_nonzero < np.minimum(needed, census.n_seen / 2))
     if y is None or not is_rare.any():
         return is_rare
     _, labels, sizes = np.unique(y, return_inverse=True, return_counts=True)
     for label in np.flatnonzero(_SHARE_OF_A_MARKED_CLASS * sizes < needed):
-        detected = Census.of(take(X, np.flatnonzero(labels == label))).n_positive
+        detected = Census.of(take(X, np.flatnonzero(labels == label))).n_nonzero
         is_rare &= detected < max(
             _SHARE_OF_A_MARKED_CLASS * sizes[label], min(_FEWEST, sizes[label])
         )

@@ -20,6 +20,8 @@ from adalda.prepare.transforms import FlooredLogarithm, Logarithm
 
 # Estimates of abundance can be as small as 1e-300. Below one in a million they are noise.
 _LEAST_SHARE = 1e-6
+# With fewer zeros than this, depth leaves no trace once the total is divided out.
+_MANY_ZEROS = 0.05
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Recipe:
     sizes : ndarray of shape (n,), optional
         The training samples' sizes, if a default normalisation removes them.
     depths : ndarray of shape (n,), optional
-        Then also their numbers of reads, if they are counts with zeros.
+        Then also their numbers of reads, if they are counts with many zeros.
     off_scale : ndarray of bool, shape (n,)
         The training samples that cannot be prepared as the others are.
     """
@@ -73,7 +75,7 @@ def learn_recipe(assay: Study, choices: Choices) -> Recipe:
     if is_default and (kind.is_raw or kind == Kind.GENOTYPES) and not census.is_censored:
         steps.append(Omission(rare_features(assay.X, census, assay.y).astype(float)))
     if census.is_censored or kind == Kind.CT:
-        lowest = census.least_positive if kind.is_raw else census.lowest
+        lowest = census.least_nonzero if kind.is_raw else census.lowest
         reading = {"is_raw": kind.is_raw, "blank_is_above": kind == Kind.CT}
         steps.append(Censoring.beside(lowest, census.highest, **reading))
     if choices.zero_is_missing:
@@ -89,7 +91,7 @@ def learn_recipe(assay: Study, choices: Choices) -> Recipe:
         off_scale = (survey.row_sizes[0] == 0) & ~np.isnan(survey.sample).all(axis=1)
     steps = [step for step in steps if not step.is_idle]
     sizes, depths = sizes if choices.normalize is None else None, None
-    if sizes is not None and kind == Kind.COUNTS and survey.has_zeros:
+    if sizes is not None and kind == Kind.COUNTS and np.mean(survey.values == 0) > _MANY_ZEROS:
         totals, least = survey.row_sizes
         depths = totals / np.maximum(least, 1)
     return Recipe(kind, tuple(steps), sizes, depths, off_scale)
@@ -150,7 +152,7 @@ def _logarithm(survey: Survey, kind: Kind, choices: Choices, sizes: NDArray | No
             return Logarithm(0.0)
         if choices.zero_is_missing is False:
             return Logarithm(1.0)
-        least = np.maximum(survey.census.least_positive, _LEAST_SHARE * survey.census.highest)
+        least = np.maximum(survey.census.least_nonzero, _LEAST_SHARE * survey.census.highest)
         usual = np.median(sizes[sizes > 0]) if sizes is not None else 1.0
         return FlooredLogarithm(np.nan_to_num(least, nan=np.fmin.reduce(least)) / usual / 2)
     if kind == Kind.FPKM or (kind == Kind.COUNTS and choices.normalize is not None):

@@ -19,8 +19,8 @@ def short_reference(X: Any, census: Census, sizes: NDArray, most: int) -> tuple[
     This is forward selection, among the features that are detected most often, for the least
     mean of (x @ weights / size - 1)^2. The labels take no part.
     """
-    pool = np.lexsort((-census.total, -census.n_positive))[:_CANDIDATES]
-    pool = np.sort(pool[census.n_positive[pool] > 0])
+    pool = np.lexsort((-census.total, -census.n_nonzero))[:_CANDIDATES]
+    pool = np.sort(pool[census.n_nonzero[pool] > 0])
     is_known = sizes > 0
     ratios = np.nan_to_num(dense(take(X, columns=pool.tolist()))[is_known] / sizes[is_known, None])
     means = ratios.mean(axis=0)

@@ -28,7 +28,7 @@ class InMemory(Matrix):
 
     def select(self, features: NDArray) -> Any:
         values = self._tile.values
-        return super().select(features) if issparse(values) else values[:, features]
+        return super().select(features) if issparse(values) else _columns(values, features)
 
     def prefetch(self, *features: NDArray) -> None:
         if issparse(self.source):
@@ -61,6 +61,11 @@ class Sliced(Matrix):
 
     def _on(self, plan: Pass, rows: slice, columns: slice) -> Any:
         return plan.operation(self.source[rows, columns], *plan.arguments(rows, columns))
+
+
+def _columns(values: NDArray, features: NDArray) -> NDArray:
+    """`take` is the faster along rows in memory, but would first copy any other array."""
+    return values.take(features, axis=1) if values.flags.c_contiguous else values[:, features]
 
 
 def _spans(length: int, step: int) -> list[slice]:

@@ -122,7 +122,8 @@ class Matrix(ABC):
 
     def columns(self, features: NDArray) -> NDArray:
         """Return these columns as a new float64 array."""
-        return np.concatenate([strip for _, strip in self.row_strips(features)])
+        strips = [strip for _, strip in self.row_strips(features)]
+        return strips[0] if len(strips) == 1 else np.concatenate(strips)
 
     def sample_of_columns(self, eligible: NDArray, key: NDArray) -> NDArray:
         """Return some of the eligible columns, evenly spaced in the order of the key."""

@@ -81,6 +81,12 @@ def empirical_bayes(views: Views, adjusted: bool) -> Rules:
     b'(u_j) r_ij^2 a_i / P_ii.
     """
     view = views.adjusted if adjusted else views.plain
+    if "bayes" not in view.fitted:  # Without factors, the two views are one.
+        view.fitted["bayes"] = _empirical_bayes(view)
+    return view.fitted["bayes"]
+
+
+def _empirical_bayes(view: View) -> Rules:
     fits = [_shrunken(view, contrast) for contrast in range(len(view.correlations))]
     view.Z.X.prefetch(*(features for features, _, _ in fits))
     scores, optimism = np.empty((2, *view.targets.shape))

@@ -34,18 +34,21 @@ SEARCH_HANDICAP = 1.5
 COVARIANCE_PRIOR_SAMPLES = 4
 """For each contrast, this many samples are taken to say that the contrasts are uncorrelated."""
 
-SEVERAL_CLASS_TEMPERATURE = 1.3
-"""Three or more classes seldom share one covariance, which makes Fisher's rule overconfident."""
+TEMPERATURE = 1.15
+"""Real classes are neither normal nor of one covariance, which makes Fisher's rule too sure."""
 
 # Panel
 
-RELIABLE_EIGENVALUE = 6.0
+RELIABLE_EIGENVALUE = 4.5
 """A component of this many mean eigenvalues counts half. Weaker ones change with the sample."""
+
+LEAST_RELIABILITY = 0.05
+"""Taken off every component's share, so that the bulk of the noise drops out altogether."""
 
 DISAGREEMENT_WEIGHT = 10.0
 """A class effect that varies between batches counts as this many times as much noise."""
 
-GREED = 0.05
+GREED = 0.06
 """From least angle regression (0), which is steady, to forward selection (1), which is short."""
 
 TOLERATED_LOSS = 0.009

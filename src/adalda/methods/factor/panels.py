@@ -62,10 +62,11 @@ class Panels:
         scores = Z.scores(W)
 
         # The modelled covariance is F'F + diag(noise), with F = root'Z.
-        reliability = 1 / (
-            1 + (constants.RELIABLE_EIGENVALUE * spectrum.mean / spectrum.values) ** 2
+        ratios = constants.RELIABLE_EIGENVALUE * spectrum.mean / spectrum.values
+        reliability = 1 / (1 + ratios**2) - constants.LEAST_RELIABILITY
+        root = training.covariance_root(
+            reliability[reliability > 0] / (1 - constants.LEAST_RELIABILITY)
         )
-        root = training.covariance_root(reliability)
         shared = Z.directions(root @ (on_root := root.T @ scores))
         merit = np.maximum(_shares_of_squares(shared + W), _shares_of_squares(W))
         merit[forced], merit[~is_eligible] = np.inf, -1
@@ -80,7 +81,8 @@ class Panels:
         # A feature whose effect varies between batches is noisier, and so enters later.
         doubt = constants.DISAGREEMENT_WEIGHT * training.disagreement(columns)
         unit = np.sqrt(1 + doubt / variances[pool])
-        T = (F.T @ F + np.diag(unique + doubt)) / np.outer(unit, unit)
+        T = (scaled := F / unit).T @ scaled
+        T.flat[:: len(T) + 1] += (unique + doubt) / unit**2
         covariances = ((shared + noise * W)[:, pool] / unit).T
         order, factor, coordinates = least_angle(T, covariances, len(forced), most, constants.GREED)
         factor *= unit[order, None]
@@ -99,12 +101,13 @@ class Panels:
     @cached_property
     def errors(self) -> NDArray:
         """The error rate that the model predicts for the panel of each size from 1 to k."""
-        k = len(self.features)
-        sizes = np.unique(np.linspace(1, k, _MOST_SIZES_PRICED).round().astype(int))
-        means = self.whole.means @ self.coordinates.T
-        steps = [part @ part.T for part in np.split(means, sizes[:-1], axis=1)]
-        errors = _error(np.cumsum(steps, axis=0), self.whole.shares)
-        return np.interp(np.arange(1, k + 1), sizes, errors)
+        k, means = len(self.features), self.whole.means @ self.coordinates.T
+        stride = -(-k // _MOST_SIZES_PRICED)
+        steps = (
+            np.pad(means, ((0, 0), (0, -k % stride))).reshape(len(means), -1, stride).swapaxes(0, 1)
+        )
+        errors = _error(np.cumsum(steps @ steps.mT, axis=0), self.whole.shares)
+        return np.interp(np.arange(1, k + 1), stride * np.arange(1, len(errors) + 1), errors)
 
     def best_size(self, price: float) -> int:
         """Return the size with the least cost, where each feature costs `price`."""

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from adalda.data.labels import independent_counts
 from adalda.methods.coupling import tempered
-from adalda.methods.factor.constants import COVARIANCE_PRIOR_SAMPLES, SEVERAL_CLASS_TEMPERATURE
+from adalda.methods.factor.constants import COVARIANCE_PRIOR_SAMPLES, TEMPERATURE
 from adalda.methods.factor.training import Training
 
 
@@ -58,8 +58,7 @@ class ScoreModel:
 
     def log_likelihoods(self) -> tuple[NDArray, NDArray]:
         """Return Fisher's weights (K, P) and offsets (K,), with no more confidence than is safe."""
-        weights = np.linalg.solve(self.within, self.means.T).T
-        weights /= SEVERAL_CLASS_TEMPERATURE if len(self.sizes) > 2 else 1.0
+        weights = np.linalg.solve(self.within, self.means.T).T / TEMPERATURE
         offsets = -(weights * self.means).sum(axis=1) / 2
         return tempered(weights, offsets, self.means, self.sizes)
 

@@ -63,9 +63,13 @@ class Stack:
         held_out = (factors * scores).sum(axis=0)
         if len(training.forced):
             _refit_forced(views.plain, weights, held_out)
-        unflattered = (scores * units)[[not rules.keeps_selection for rules in candidates]].sum(axis=0)
+        unflattered = (scores * units)[[not rules.keeps_selection for rules in candidates]].sum(
+            axis=0
+        )
         named = dict(zip(CANDIDATES, shares.tolist(), strict=True))
-        return cls(training, named, weights, held_out, unflattered, ScoreModel.of(held_out, training))
+        return cls(
+            training, named, weights, held_out, unflattered, ScoreModel.of(held_out, training)
+        )
 
     def twins(self) -> list[tuple[int, int]]:
         """Return the pairs of classes whose held-out scores do not differ, where others do."""

@@ -1,6 +1,7 @@
 """The features as a candidate sees them: with some share of each principal component removed."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +32,7 @@ class View:
 
     def __init__(self, training: Training, shares: NDArray) -> None:
         self.training, self.shares, self.Z = training, shares, training.Z
+        self.fitted: dict[str, Any] = {}
         self.U = training.spectrum.U[:, : len(shares)]
         self.basis = np.c_[self.Z.batch_basis, self.U * np.sqrt(shares)]
         # A batch that is left out whole is still centred on its own mean.
@@ -39,7 +41,8 @@ class View:
 
     def residuals(self, x: NDArray) -> NDArray:
         """Return P x."""
-        return x - self.basis @ (self.basis.T @ x)
+        fitted = self.basis @ (self.basis.T @ x)
+        return np.subtract(x, fitted, out=fitted)
 
     def held_out(self, residuals: NDArray) -> NDArray:
         """Return what these residuals would be if each sample had no part in its own fit."""
