@@ -1,6 +1,5 @@
 """Learning a preparation from training data, as a scikit-learn transformer."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, Self
@@ -17,11 +16,11 @@ from adalda.data.features import Features
 from adalda.data.leaks import warn_if_confounded
 from adalda.data.matrix import NamedArray, column_names, dense, is_lazy, is_sparse
 from adalda.data.study import Covariates
+from adalda.estimators.totals import off_scale, typical_by_class, warn_if_size_tracks_class
 from adalda.estimators.validation import Schema, as_numbers, check_columns, check_parameter
 from adalda.memory import require_memory
 from adalda.methods.batches import keeping_classes
-from adalda.methods.evidence import Units
-from adalda.names import counted, listing, locate
+from adalda.names import locate
 from adalda.prepare import Adjustment, Normalization, Preparation, Step
 from adalda.prepare.adjustment import AS_IS
 from adalda.prepare.kinds import Kind
@@ -29,8 +28,6 @@ from adalda.prepare.recipes import Choices, Recipe, learn_recipe
 from adalda.prepare.thinning import thinned
 
 _COPIES_TO_ADJUST = 3
-_SIZE_TRACKS_CLASS = 0.01
-_NOTABLE_RATIO = 1.2
 _RATIO_TO_THIN = 1.5
 _OF_A_BATCH = "Only differences within a batch count as evidence."
 _OF_OTHERS = "Adjusting for it removes that share of any true difference too."
@@ -102,7 +99,7 @@ class Preparer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         study = self._study(X, covariates, reset=True)
         study = replace(study, y=study.y if y is None else _as_classes(y))
         self.schema_, recipes = Schema.of(study), self._recipes(study)
-        self.left_out_ = _off_scale(study, recipes)
+        self.left_out_ = off_scale(study, recipes)
         if len(self.left_out_):
             study = study.with_samples(np.delete(np.arange(len(study)), self.left_out_))
             recipes = self._recipes(study)
@@ -116,8 +113,8 @@ class Preparer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
                 "`max_reference=` does not apply: nothing is normalised. Leave it out."
             )
         for assay, recipe in recipes.items():
-            _warn_if_size_tracks_class(study, assay, recipe.sizes)
-            if (depths := _by_class(study, recipe.depths, _RATIO_TO_THIN)) is not None:
+            warn_if_size_tracks_class(study, assay, recipe.sizes)
+            if (depths := typical_by_class(study, recipe.depths, _RATIO_TO_THIN)) is not None:
                 self._kept_reads[assay] = dict(
                     zip(study.classes, depths.min() / depths, strict=True)
                 )
@@ -319,45 +316,3 @@ def _in_assay(step: Step, assay: str, positions: NDArray, study: Study) -> Step:
         reference = Features.at(positions[list(step.reference.positions)], study.feature_names)
         step = replace(step, reference=reference)
     return replace(step, assay=assay)
-
-
-def _off_scale(study: Study, recipes: Mapping[str | None, Recipe]) -> NDArray:
-    """Name and return the samples that would spoil the fit, unless they are half of a class."""
-    is_off = np.any([recipe.off_scale for recipe in recipes.values()], axis=0)
-    if study.y is not None and is_off.any():
-        labels = np.unique(study.y, return_inverse=True)[1]
-        is_off &= (2 * np.bincount(labels, is_off) < np.bincount(labels))[labels]
-    if names := [study.samples[i] for i in np.flatnonzero(is_off)]:
-        warnings.warn(
-            f"Left {counted(len(names), 'sample')} out of the fit, being empty or on another scale "
-            f"than the rest: {listing(names)}. Check the unit and the logarithm.",
-            stacklevel=3,
-        )
-    return np.flatnonzero(is_off)
-
-
-def _by_class(study: Study, sizes: NDArray | None, least_ratio: float) -> NDArray | None:
-    """Return each class's typical size, if they differ clearly and by at least this ratio."""
-    if sizes is None or study.y is None or not (sizes > 0).any():
-        return None
-    labels, logs = (
-        np.unique(study.y, return_inverse=True)[1],
-        np.log(np.where(sizes > 0, sizes, np.nan)),
-    )
-    logs = np.nan_to_num(logs - np.nanmean(logs))
-    typical = np.exp(np.bincount(labels, logs) / np.bincount(labels))
-    [p_value] = Units(labels, study.units).feature_p_values(logs[:, None])
-    differs = p_value < _SIZE_TRACKS_CLASS and typical.max() > least_ratio * typical.min()
-    return typical if differs else None
-
-
-def _warn_if_size_tracks_class(study: Study, assay: str | None, sizes: NDArray | None) -> None:
-    if (typical := _by_class(study, sizes, _NOTABLE_RATIO)) is not None:
-        high, low = (str(study.classes[k]) for k in (typical.argmax(), typical.argmin()))
-        warnings.warn(
-            f"The samples' totals{f' in {assay}' if assay else ''} are "
-            f"{typical.max() / typical.min():.2g} times as high in {high!r} as in {low!r}. "
-            "Normalising removed that, as depth. If it is biology, as when most of a small panel "
-            "moves one way, give `normalize='none'`, or name stable features in `reference=`.",
-            stacklevel=3,
-        )

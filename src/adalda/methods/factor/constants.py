@@ -39,7 +39,7 @@ TEMPERATURE = 1.15
 
 # Panel
 
-RELIABLE_EIGENVALUE = 4.5
+RELIABLE_EIGENVALUE = 6.0
 """A component of this many mean eigenvalues counts half. Weaker ones change with the sample."""
 
 LEAST_RELIABILITY = 0.05
