@@ -121,7 +121,7 @@ def _is_empty(result: Findings) -> bool:
 def _cautions(result: Findings) -> Iterator[str]:
     odd, n = len(result.not_called), len(result.held_out.truth)
     if odd > (0 if result.setting.is_separate_test else _USUAL_SHARE_NOT_CALLED * n):
-        advice = " `new_batch='center'` moves the model." * bool(
+        advice = " A model that is moved to the new cohort may call them." * bool(
             result.transfer and not result.transfer.is_moved
         )
         yield (

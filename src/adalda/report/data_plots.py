@@ -28,7 +28,7 @@ def plot_panel(result: Evaluation, ax: Axes | None = None, most: int = 20) -> Ax
     colors = [style.color(result.classes.index(feature.favours)) for feature in features]
     bars = ax.barh(range(len(features)), [feature.effect for feature in features], color=colors)
     notes = [f"{label(f.favours)}, {f.frequency:.0%} of folds" for f in features]
-    ax.bar_label(bars, notes, padding=4, color=style.MUTED, fontsize="small", **font())
+    ax.bar_label(bars, notes, padding=4, color=style.MUTED, **font())
     style.name_rows(ax, [feature.full_name for feature in features])
     ax.set_xlabel("Effect (log-odds per standard deviation)")
     ax.margins(x=0.45)
@@ -50,7 +50,7 @@ def plot_heat_map(result: Evaluation, ax: Axes | None = None, most: int = HEAT_M
     keys = (
         {}
         if panel.batches is None
-        else {f"Batch {name}": k for k, name in enumerate(np.unique(panel.batches))}
+        else {str(name): k for k, name in enumerate(np.unique(panel.batches))}
     )
     if keys:
         ax.set_ylim(top=-1.7)
@@ -61,12 +61,12 @@ def plot_heat_map(result: Evaluation, ax: Axes | None = None, most: int = HEAT_M
         ax.barh(range(len(order)), 0.012, 1, left=-0.008, color=shades)
         ax.set_xlim(left=-0.008)
     if 0 < len(keys) <= len(style.COLORS):
-        patches = [Patch(color=style.color(k), label=f" {label(name)}") for name, k in keys.items()]
+        patches = [Patch(color=style.color(k), label=f" {label(name, 18)}") for name, k in keys.items()]
         ax.legend(
             handles=patches,
             loc="lower left",
             bbox_to_anchor=(0, 1),
-            ncols=4,
+            ncols=3,
             frameon=False,
             prop=font(),
         )

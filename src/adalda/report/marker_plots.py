@@ -57,7 +57,7 @@ def plot_volcano(result: Evaluation, ax: Axes | None = None) -> Axes:
                 "textcoords": "offset points",
                 "fontsize": "small",
             }
-            name, point = label(names.iloc[at], 16), tuple(place * extent)
+            name, point = label(names.iloc[at], 26), tuple(place * extent)
             ax.annotate(name, point, ha="left" if side > 0 else "right", **where, **font())
     own_class = result.positive if len(result.classes) == 2 or result.operating_point else None
     subject = "the highest class" if own_class is None else label(result.classes[own_class])
