@@ -94,9 +94,7 @@ def _describe(workflow: Workflow, study: Study) -> None:
         _log.info(f"Ignored {features}, being constant, or empty in a class: {listing(ignored)}.")
     if getattr(estimator, "missing_", None) == "censored":
         _log.info("Gaps count as values below a detection limit (`missing=`).")
-    if study.groups_declared and len(
-        np.unique(np.c_[study.units, study.y.astype(str)], axis=0)
-    ) < len(study):
+    if 2 * len(np.unique(np.c_[study.units, study.y.astype(str)], axis=0)) <= len(study):
         _log.info("Subjects have several samples of one class. To call subjects, add `pool=`.")
     if estimator.p_value_ > EVIDENCE_LEVEL:
         return

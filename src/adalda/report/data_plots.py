@@ -61,7 +61,9 @@ def plot_heat_map(result: Evaluation, ax: Axes | None = None, most: int = HEAT_M
         ax.barh(range(len(order)), 0.012, 1, left=-0.008, color=shades)
         ax.set_xlim(left=-0.008)
     if 0 < len(keys) <= len(style.COLORS):
-        patches = [Patch(color=style.color(k), label=f" {label(name, 18)}") for name, k in keys.items()]
+        patches = [
+            Patch(color=style.color(k), label=f" {label(name, 18)}") for name, k in keys.items()
+        ]
         ax.legend(
             handles=patches,
             loc="lower left",
