@@ -38,7 +38,9 @@ def test_fit_and_predict(
     study = read_study(name, label, sheet)
     calls = run_cli("predict", path, name).table.set_index("sample").loc[list(study.samples)]
     assert "" not in set(calls["predicted"])
-    if "GSE" not in name:  # That study has next to no signal.
+    if "Gastric" in name:  # Benign disease and health look alike.
+        assert ((calls["predicted"] == "GC") == (study.y == "GC")).mean() > 0.7
+    elif "GSE" not in name:  # That study has next to no signal.
         assert (calls["predicted"] == study.y).mean() > 0.7
     if "proteus" in name:
         assert "mut-yEGFP" in model.panel.names

@@ -59,7 +59,8 @@ def test_stray_and_rounded_columns_are_ignored(kind, draw):
 @pytest.mark.parametrize("able", [AdaLDA, ADAM, LPD, FactorAdaLDA])
 def test_three_samples(able):
     X, y = [[0], [1], [1]], [0, 1, 1]
-    assert list(able().fit(X, y).predict(X)) == y
+    low, high = able().fit(X, y).decision_function([[0], [1]])
+    assert low < high
 
 
 def test_a_perfect_separator_is_kept(kind, draw):

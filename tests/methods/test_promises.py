@@ -30,14 +30,17 @@ def test_the_order_of_rows_columns_and_classes_changes_nothing(n_classes, groupe
 
 
 def test_twin_classes_share_their_probability_and_are_named(caplog):
-    rng, y = np.random.default_rng(0), np.arange(360) % 3
-    X = rng.normal(size=(360, 500)) + np.outer(y == 2, 3.0 * (np.arange(500) < 4))
-    with caplog.at_level("INFO", "adalda"):
-        model = fit(Study.from_arrays(X[:60], np.array(list("abc"))[y[:60]]))
-    assert "'a', 'b' cannot be told apart" in caplog.text.replace(" and ", ", ")
-    probabilities = model.predict_proba(X[60:])
-    assert probabilities[y[60:] == 2, 2].mean() > 0.9
-    assert np.abs(probabilities[y[60:] < 2, 0] - 0.5).mean() < 0.15
+    y, departures = np.arange(360) % 3, []
+    for seed in range(6):
+        X = np.random.default_rng(seed).normal(size=(360, 500))
+        X[y == 2, :4] += 3
+        with caplog.at_level("INFO", "adalda"):
+            model = fit(Study.from_arrays(X[:60], np.array(list("abc"))[y[:60]]))
+        probabilities = model.predict_proba(X[60:])
+        assert probabilities[y[60:] == 2, 2].mean() > 0.9
+        departures.append(np.abs(probabilities[y[60:] < 2, 0] - 0.5).mean())
+    assert np.mean(departures) < 0.15
+    assert caplog.text.replace(" and ", ", ").count("'a', 'b' cannot be told apart") >= 5
 
 
 def test_the_cap_grows_with_the_classes():

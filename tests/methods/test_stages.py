@@ -127,7 +127,7 @@ def test_with_many_samples_the_score_model_gives_fishers_rule():
     model = ScoreModel.of(Z[:, :1], views.plain.training)
     weights, offsets = model.log_likelihoods()
     lda = LinearDiscriminantAnalysis().fit(Z[:, :1], y)
-    assert_allclose(np.diff(weights, axis=0), lda.coef_, rtol=0.01)
+    assert_allclose(np.diff(weights, axis=0), lda.coef_ / constants.TEMPERATURE, rtol=0.01)
     assert_allclose(np.diff(offsets), lda.intercept_, atol=1e-6)
 
 
@@ -146,6 +146,7 @@ def test_a_panel_is_the_projection_of_the_whole_rule():
     Z, y, views = problem()
     stack, (values, U) = Stack.of(views), np.linalg.eigh(Z @ Z.T)
     trust = values**2 / (values**2 + (constants.RELIABLE_EIGENVALUE * values[1:].mean()) ** 2)
+    trust = np.maximum(trust - constants.LEAST_RELIABILITY, 0) / (1 - constants.LEAST_RELIABILITY)
     between = (y[:, None] == y) / 20
     within = np.eye(40) - between
     T = Z.T @ (between + within @ (U * trust) @ U.T @ within) @ Z / 40

@@ -42,7 +42,7 @@ def test_a_fit_survives_the_death_of_a_worker(client, tmp_path):
     X, y = study()
 
     def die_in_the_second_pass(block, folder):
-        if len(list(Path(folder).glob("read*"))) == 8 and not Path(folder, "died").exists():
+        if len(list(Path(folder).glob("read*"))) >= 8 and not Path(folder, "died").exists():
             Path(folder, "died").touch()
             os._exit(1)
         Path(folder, f"read{len(list(Path(folder).glob('read*')))}").touch()

@@ -19,13 +19,13 @@ FEWEST_TO_MOVE = 5
 
 # The variances of the own shifts that are tried. The first leaves agreeing features alone.
 _SHIFT_VARIANCES = np.r_[0, np.geomspace(0.003, 300, 16)]
-_COMMON_VARIANCES = (0.0, 25.0)
+_COMMON_VARIANCES = (0.0, 400.0)
 # The prior of the mix counts as this many samples of the training mix, but one class may be alone.
 _MIX_CONCENTRATION = 8.0
 _CHANCE_OF_ONE_CLASS = 0.2
 _MIXES = 200
 # A panel's classes lie less far apart in new samples, and real scores spread more than normal ones.
-_GAP_FACTORS = (0.8, 1.0)
+_GAP_FACTORS = (0.6, 0.8, 1.0)
 _SPREAD_FACTORS = (1.0, 1.25)
 # Real cohorts are not mixtures of normals, so their shape counts as at most this many samples.
 _SHAPE_SAMPLES = 40

@@ -113,7 +113,9 @@ class Panels:
         """Return the size with the least cost, where each feature costs `price`."""
         sizes, means = np.arange(1, len(self.features) + 1), self.whole.means
         lost = np.maximum(self.errors - _error(means @ means.T, self.whole.shares), 0)
+        unexplained = 1 - np.cumsum((self.coordinates**2).mean(axis=1))
         costs = price * sizes + (lost / constants.TOLERATED_LOSS) ** 3
+        costs += (unexplained / constants.TOLERATED_VARIANCE) ** 3
         return round(softmax(-costs[None] / constants.SIZE_SOFTNESS)[0] @ sizes)
 
     def discriminant(self, size: int) -> Discriminant:

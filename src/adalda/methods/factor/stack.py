@@ -54,7 +54,12 @@ class Stack:
             scores * units, training.targets, len(training.subjects.sizes), handicaps
         )
 
-        factors = shares[:, None, None] * units
+        # Where the other candidates see nothing, one that keeps its selection is flattering itself.
+        is_flattered = np.array([rules.keeps_selection for rules in candidates])
+        unflattered = (scores * units)[~is_flattered]
+        t = (unflattered * training.targets).sum(axis=1).max(axis=0).clip(0) / np.sqrt(training.Z.n)
+        trust = np.where(is_flattered[:, None], t**4 / (t**4 + _TOLD_APART**4), 1.0)
+        factors = (shares[:, None] * trust)[:, None] * units
         dual = (factors * [rules.dual for rules in candidates]).sum(axis=0)
         weights = training.spectrum.weights(training.Z, dual)
         for rules, [by_contrast] in zip(candidates, factors, strict=True):
@@ -63,12 +68,14 @@ class Stack:
         held_out = (factors * scores).sum(axis=0)
         if len(training.forced):
             _refit_forced(views.plain, weights, held_out)
-        unflattered = (scores * units)[[not rules.keeps_selection for rules in candidates]].sum(
-            axis=0
-        )
         named = dict(zip(CANDIDATES, shares.tolist(), strict=True))
         return cls(
-            training, named, weights, held_out, unflattered, ScoreModel.of(held_out, training)
+            training,
+            named,
+            weights,
+            held_out,
+            unflattered.sum(axis=0),
+            ScoreModel.of(held_out, training),
         )
 
     def twins(self) -> list[tuple[int, int]]:
