@@ -52,7 +52,7 @@ GREED = 0.06
 """From least angle regression (0), which is steady, to forward selection (1), which is short."""
 
 TOLERATED_LOSS = 0.014
-"""A panel costs its size plus (error lost / this)^3: little below a point, and much beyond three."""
+"""A panel costs its size plus (error lost / this)^3: little below a point, much beyond three."""
 
 TOLERATED_VARIANCE = 0.06
 """Likewise for the share of the whole rule's variance, so that a weak study keeps its ranking."""
