@@ -26,7 +26,7 @@ def keeping_classes(
     members = np.eye(labels.max() + 1)[labels]
     mixes = in_batch @ members / in_batch.sum(axis=1, keepdims=True)
     design = members - in_batch.T @ mixes
-    inverse = np.linalg.pinv(design.T @ design, rtol=1e-8, hermitian=True)
+    inverse = np.linalg.pinv(design.T @ design, rcond=1e-8, hermitian=True)
 
     is_seen, residuals = ~np.isnan(residuals), np.nan_to_num(residuals)
     effects = inverse @ (design.T @ residuals)

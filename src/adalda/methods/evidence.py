@@ -73,6 +73,7 @@ class Units:
         self.blocks = np.zeros(len(labels), int) if batches is None else batches
         if groups is not None:
             cells, first, unit = np.unique(np.c_[groups, labels], True, True, axis=0)
+            unit = unit.ravel()  # NumPy 2.0.0 gives a column.
             shares = 1 / np.bincount(unit)[unit]
             self._averaging = csr_array((shares, (unit, np.arange(len(labels)))))
             self.labels, is_paired = cells[:, 1], np.mean(np.bincount(cells[:, 0]) > 1) > 0.5

@@ -75,7 +75,11 @@ def find_move(
     by_mix, by_shift = weights.sum(axis=0), weights.sum(axis=1)
     mix = by_mix @ mixes
     shift = d - mix @ Delta
-    shared = common @ np.linalg.lstsq(common[is_seen], shift[is_seen])[0] * (by_shift @ has_common)
+    shared = (
+        common
+        @ np.linalg.lstsq(common[is_seen], shift[is_seen], rcond=None)[0]
+        * (by_shift @ has_common)
+    )
     kept = by_shift @ (variance[:, None] / (variance[:, None] + noise))
     shift = np.where(is_seen, shared + kept * (shift - shared), shared)
 

@@ -44,7 +44,7 @@ class HoldOut:
             return r / (one - np.einsum("ij,ij->i", L, L))[:, None]
         held_out = np.empty_like(r)
         for rows in self._blocks_by_size:
-            A, At, (size, rank) = L[rows], L[rows].mT, (rows.shape[1], L.shape[1])
+            A, At, (size, rank) = L[rows], L[rows].swapaxes(1, 2), (rows.shape[1], L.shape[1])
             if size <= rank:
                 held_out[rows] = np.linalg.solve(one * np.eye(size) - A @ At, r[rows])
             else:  # Woodbury's identity

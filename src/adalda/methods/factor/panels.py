@@ -106,7 +106,7 @@ class Panels:
         steps = (
             np.pad(means, ((0, 0), (0, -k % stride))).reshape(len(means), -1, stride).swapaxes(0, 1)
         )
-        errors = _error(np.cumsum(steps @ steps.mT, axis=0), self.whole.shares)
+        errors = _error(np.cumsum(steps @ steps.swapaxes(1, 2), axis=0), self.whole.shares)
         return np.interp(np.arange(1, k + 1), stride * np.arange(1, len(errors) + 1), errors)
 
     def best_size(self, price: float) -> int:
