@@ -37,7 +37,7 @@ PUBLIC = {
     "intensities": "crc_metabolome covid_metabolome chemo_timepoint mtbls79 alzheimer_csf arcene "
     "colon gastric_nmr proteus_lfq tox171 human_cachexia.csv GastricCancer_NMR.xlsx "
     "proteus_proteinGroups.txt.gz combined_protein.tsv.gz example_data10.adat.gz "
-    "mutation_data_MxP_Quant_500_XL.xlsx",
+    "mutation_data_MxP_Quant_500_XL.xlsx silac_proteinGroups.txt.gz",
     "logged": "aml_resistance breast_multiomics cervix_methylation covid_olink cptac_msi "
     "ibd_multiomics prostate_cohorts surgery_infection arrhythmia dlbcl_missing gravier khan "
     "leukemia lung mice_protein pomeroy prostate prostate_split shipp sorlie all_aml_train.gct "
