@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from adalda.io import format_columns
+    from adalda.io import format_frame
     from adalda.model.model import EVIDENCE_LEVEL
 
     with modelling.cluster(args):
@@ -28,8 +28,7 @@ def run(args: argparse.Namespace) -> None:
         modelling.announce_compiling()
         table = adalda.markers(study, **modelling.options(args), **keywords(args, "positive"))
     if args.output:
-        cells = table.astype(object).where(table.notna(), "")
-        deliver(format_columns(cells.to_dict("list")), args.output)
+        deliver(format_frame(table), args.output)
     found = table[table.q <= EVIDENCE_LEVEL]
     shown = [name for name in table if name not in ("position", "p") and "missing_" not in name]
     if len(found):

@@ -108,11 +108,10 @@ def running(args: argparse.Namespace, columns: Sequence[str] = ()) -> Iterator[d
 
 
 def write_table(table: "pd.DataFrame", path: str | None) -> None:
-    from adalda.io import format_csv
+    from adalda.io import format_frame
 
     if path:
-        cells = table.astype(object).where(table.notna(), None)
-        deliver(format_csv(list(table), cells.itertuples(index=False)), path)
+        deliver(format_frame(table), path)
 
 
 def write_plot(name: str, result: Any, path: str | None) -> None:

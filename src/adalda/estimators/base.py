@@ -103,7 +103,7 @@ class LinearClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         self.schema_ = Schema.of(X)
         self.classes_, labels = encode_labels(require_labels(self, X, y), matrix.shape[0])
         self.priors_ = class_priors(self.priors, self.classes_, np.bincount(labels))
-        vectors = self._vectors_held(len(labels), len(self.classes_))
+        vectors = self._vectors_held(len(self.classes_))
         require_memory(
             8 * vectors * matrix.shape[1],
             f"Fitting {len(self.classes_)} classes to {matrix.shape[1]:,} features",
@@ -120,7 +120,7 @@ class LinearClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
             raise ValueError(f"groups must have one entry for each of {n_samples} samples.")
         return np.unique(as_levels(groups, "groups"), return_inverse=True)[1]
 
-    def _vectors_held(self, n_samples: int, n_classes: int) -> int:
+    def _vectors_held(self, n_classes: int) -> int:
         """Return about how many vectors of length p a fit holds at once."""
         return 20 + 5 * n_classes + n_classes * (n_classes - 1)
 

@@ -213,7 +213,7 @@ class FactorAdaLDA(LinearClassifier):
         self.panel_sizes_, self.panel_errors_, self.twin_classes_ = [], {}, []
         self._adopt(Discriminant.empty(len(self.classes_)), self._n_samples, None)
 
-    def _vectors_held(self, n_samples: int, n_classes: int) -> int:
+    def _vectors_held(self, n_classes: int) -> int:
         return vectors_held(n_classes)
 
     def _default_cap(self) -> int:

@@ -12,9 +12,8 @@ from sklearn.base import clone
 from adalda.data import Study
 from adalda.estimators import Workflow
 from adalda.evaluation.design import Design
-from adalda.model.moving import FEWEST_TO_MOVE
 from adalda.prepare import Adjustment
-from adalda.prepare.adjustment import AS_IS, CENTER
+from adalda.prepare.adjustment import AS_IS, CENTER, FEWEST_TO_MOVE
 from adalda.resampling.runner import jobs_for, run_fits
 from adalda.resampling.schemes import CrossValidation, Split
 

@@ -9,7 +9,7 @@ from adalda.data import Study
 from adalda.io.files import read_names
 from adalda.io.layout import Layout
 from adalda.io.reading import read_study, read_table
-from adalda.io.writing import format_columns, format_csv
+from adalda.io.writing import format_columns, format_csv, format_frame
 
 Table = Study
 """What `read_table` returns: a study whose samples have no classes."""
@@ -20,6 +20,7 @@ __all__ = [
     "Table",
     "format_columns",
     "format_csv",
+    "format_frame",
     "read_names",
     "read_study",
     "read_table",

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 # A lone sign or a signed number, as in the classes + and -1, is no formula.
 _FORMULA = re.compile(r"(?![+-]\d*\.?\d*\Z)(\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n])")
@@ -19,6 +20,12 @@ def format_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
 def format_columns(columns: Mapping[str, Sequence]) -> str:
     """Return `format_csv` of a table that is held as a column under each name."""
     return format_csv(list(columns), zip(*columns.values(), strict=True))
+
+
+def format_frame(table: Any) -> str:
+    """Return `format_csv` of a pandas frame, with an empty cell for each gap."""
+    cells = table.astype(object).where(table.notna(), None)
+    return format_csv(list(table), cells.itertuples(index=False))
 
 
 def unguarded(cell: str) -> str:

@@ -95,16 +95,21 @@ class Units:
 
     def feature_p_values(self, columns: NDArray) -> NDArray:
         """Test each feature by one-way analysis of variance."""
-        x, between = self.of(columns), np.array(self.class_basis.shape[1])
-        x /= np.maximum(np.linalg.norm(x, axis=0), 1e-100)
+        x, between = self._unit_length(columns), np.array(self.class_basis.shape[1])
         explained = ((self.class_basis.T @ x) ** 2).sum(axis=0)
         p_values = anova_p_values(explained, between, self.dof - between)
-        return np.maximum(p_values, self.heavy_tail_bounds(columns))
+        return np.maximum(p_values, self._bounds(x))
 
     def heavy_tail_bounds(self, columns: NDArray) -> NDArray:
         """Return a p-value that needs no normality for each heavy-tailed feature, and else 0."""
-        x, bounds = self.of(columns), np.zeros(columns.shape[1])
-        x /= np.maximum(np.linalg.norm(x, axis=0), 1e-100)
+        return self._bounds(self._unit_length(columns))
+
+    def _unit_length(self, columns: NDArray) -> NDArray:
+        x = self.of(columns)
+        return x / np.maximum(np.linalg.norm(x, axis=0), 1e-100)
+
+    def _bounds(self, x: NDArray) -> NDArray:
+        bounds = np.zeros(x.shape[1])
         is_heavy = len(x) * np.square(x * x).sum(axis=0) > _HEAVY_TAILS
         if is_heavy.any() and np.bincount(self.labels).min() < _LARGE_CLASS:
             bounds[is_heavy] = self._chernoff(x[:, is_heavy])

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from adalda.model.moving import FEWEST_TO_MOVE
 from adalda.names import counted, listing
+from adalda.prepare.adjustment import FEWEST_TO_MOVE
 
 _MUCH_OF_A_FILE = 0.2
 

@@ -11,7 +11,7 @@ from adalda.data.features import Features
 from adalda.data.gaps import Gap, has_reason
 from adalda.data.matrix import numbers_in, take
 from adalda.model.linear import LinearRule
-from adalda.model.moving import FEWEST_TO_MOVE, Move, find_move
+from adalda.model.moving import Move, find_move
 from adalda.model.sentinels import Sentinels
 from adalda.prepare import (
     FlooredLogarithm,
@@ -21,6 +21,7 @@ from adalda.prepare import (
     TrainingRange,
     ZerosAsGaps,
 )
+from adalda.prepare.adjustment import FEWEST_TO_MOVE
 
 # The rule allows for absent features, but with most of them gone the data is likely the wrong one.
 _MOST_ABSENT = 0.5

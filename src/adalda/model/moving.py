@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 
 from adalda.model.linear import softmax
 from adalda.prepare import Alignment, TrainingRange
-
-FEWEST_TO_MOVE = 5
+from adalda.prepare.adjustment import FEWEST_TO_MOVE
 
 # The variances of the own shifts that are tried. The first leaves agreeing features alone.
 _SHIFT_VARIANCES = np.r_[0, np.geomspace(0.003, 300, 16)]

@@ -15,7 +15,7 @@ from adalda.names import folded, listing, locate
 from adalda.prepare.step import Step, Transform
 
 CENTER, AS_IS = "center", "as-is"
-_FEWEST_TO_CENTER = 5
+FEWEST_TO_MOVE = 5
 _BLOCK_CELLS = 1 << 22
 
 
@@ -100,7 +100,8 @@ class Adjustment(Step):
 
     def bind(self, study: Study) -> Transform:
         step = self if self.needs_batch else self._known(study)
-        for name, level, _ in step._new_levels(study):
+        unseen = step._new_levels(study)
+        for name, level, _ in unseen:
             if step.needs_batch or name != step.batch:
                 raise ValueError(
                     f"Training never saw {level!r} in {name!r}, only {listing(self.shares[name])}. "
@@ -108,7 +109,7 @@ class Adjustment(Step):
                     "take it as an average one, or the name of a known one that it is like."
                 )
         design = _design(step.terms, study)
-        for name, _, rows in step._new_levels(study):
+        for name, _, rows in unseen:
             design[np.outer(rows, [term.covariate == name for term in step.terms])] = 0
         if step.slopes is None or step.batch is None:
             return partial(step._remove, design, None)
@@ -134,8 +135,8 @@ class Adjustment(Step):
                 np.ones(len(self.means)),
                 np.array([t.mean for t in step.terms]) * own @ step.effects,
             )
-            if new_batch == CENTER and rows.sum() < _FEWEST_TO_CENTER:
-                raise ValueError(f"Centring a new batch takes {_FEWEST_TO_CENTER} samples or more.")
+            if new_batch == CENTER and rows.sum() < FEWEST_TO_MOVE:
+                raise ValueError(f"Centring a new batch takes {FEWEST_TO_MOVE} samples or more.")
             if new_batch == CENTER:
                 rest = (dense(values()) - _design(step.terms, study) @ step.effects)[rows]
                 seen = np.maximum((~np.isnan(rest)).sum(axis=0), 1)

@@ -12,7 +12,7 @@ import pandas as pd
 
 from adalda.atomic import write_atomically
 from adalda.evaluation import Evaluation
-from adalda.io import format_columns
+from adalda.io import format_frame
 from adalda.report import cohort_plots, data_plots, marker_plots, score_plots
 from adalda.report.svg import drawn
 
@@ -51,8 +51,7 @@ def write_figures(result: Evaluation, folder: str | os.PathLike) -> list[str]:
             for kind, undated in ("pdf", {"CreationDate": None}), ("svg", {"Date": None}):
                 figure.savefig(file := io.BytesIO(), format=kind, dpi=300, metadata=undated)
                 files[f"{name}.{kind}"] = file.getvalue()
-        cells = (table := pd.DataFrame(numbers)).astype(object).where(table.notna(), "")
-        files[f"{name}.csv"] = format_columns(cells.to_dict("list")).encode()
+        files[f"{name}.csv"] = format_frame(pd.DataFrame(numbers)).encode()
     Path(folder).mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
         write_atomically(Path(folder, name), content)
