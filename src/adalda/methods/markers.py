@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import brentq
 from scipy.special import digamma, fdtrc, fdtri, polygamma
 
 from adalda.methods.evidence import Units
@@ -30,6 +29,8 @@ _MAIN_SHARE = 0.85
 _STRICT, _USUAL = 0.025, 0.05
 _MOST_PRIOR_DOF = 50.0
 _MOST_BOUNDED = 2000
+# The error squares at each step, and is rounding after this many for any variance of logarithms.
+_NEWTON_STEPS = 12
 _LOADINGS_AT_ONCE = 1 << 23
 
 
@@ -130,8 +131,17 @@ def _moderated(variances: NDArray, dof: NDArray, assays: NDArray) -> tuple[NDArr
         excess = logs.var() - polygamma(1, np.median(half))
         prior = _MOST_PRIOR_DOF / 2
         if excess > polygamma(1, prior):
-            prior = brentq(lambda x, excess=excess: polygamma(1, x) - excess, 1e-6, prior)
+            prior = _inverse_trigamma(excess)
         typical = np.exp(logs.mean() + digamma(prior) - np.log(prior))
         variances[own] = (dof[own] * variances[own] + 2 * prior * typical) / (dof[own] + 2 * prior)
         dof[own] += 2 * prior
     return variances, dof
+
+
+def _inverse_trigamma(value: float) -> float:
+    """Newton's method on 1 / trigamma, which is nearly linear (Smyth, 2004)."""
+    x = 0.5 + 1 / value
+    for _ in range(_NEWTON_STEPS):
+        trigamma = polygamma(1, x)
+        x += trigamma * (1 - trigamma / value) / polygamma(2, x)
+    return x

@@ -2,10 +2,9 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import solve_triangular
-from scipy.optimize import nnls
 
 from adalda.methods.factor.constants import STACK_PRIOR_SAMPLES
+from adalda.methods.nonnegative import nonnegative_minimum
 
 _LEAST_RESIDUAL_SHARE = 0.02
 
@@ -26,8 +25,7 @@ def stacking_weights(
     residual = max(1 - equal @ b, _LEAST_RESIDUAL_SHARE)
     b -= handicaps * np.sqrt(residual / n_independent)
     pull = STACK_PRIOR_SAMPLES * residual / n_independent
-    root = np.linalg.cholesky(Q + pull * np.eye(len(Q)))
-    weights = nnls(root.T, solve_triangular(root, b + pull * equal, lower=True))[0]
+    weights = nonnegative_minimum(Q + pull * np.eye(len(Q)), b + pull * equal)
     # A little of each remains, so that the ranking survives where nothing helps.
     weights += 1e-3 * is_plain / len(weights)
     return weights / weights.sum()
