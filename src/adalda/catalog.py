@@ -5,12 +5,8 @@ from typing import Any
 
 from adalda.names import locate
 
-OWN_METHODS = {
-    "factor": "adalda.estimators:FactorAdaLDA",
-    "adalda": "adalda.estimators:AdaLDA",
-    "adam": "adalda.estimators:ADAM",
-    "lpd": "adalda.estimators:LPDCV",
-}
+OWN_METHODS = {"factor": "FactorAdaLDA", "adalda": "AdaLDA", "adam": "ADAM", "lpd": "LPDCV"}
+"""The names of their classes, in `adalda.learners` and in `adalda.estimators`."""
 POPULAR_METHODS = {
     "elastic-net": "adalda.baselines.popular:ElasticNet",
     "forest": "adalda.baselines.popular:forest",
@@ -19,7 +15,7 @@ POPULAR_METHODS = {
 }
 COMPARED = ("factor", *POPULAR_METHODS)
 """What `compare` runs unless told otherwise."""
-METHODS = OWN_METHODS | {
+METHODS = {name: f"adalda.estimators:{kind}" for name, kind in OWN_METHODS.items()} | {
     "plug-in": "adalda.baselines:PlugInLDA",
     "regularized": "adalda.baselines:RegularizedLDA",
     "sparse-precision": "adalda.baselines:CovarianceRegularizedLDA",
@@ -37,6 +33,6 @@ def method_name(name: str, among: dict[str, str] = ALL_METHODS) -> str:
     return list(among)[locate([name], list(among), "method")[0]]
 
 
-def build_method(name: str, among: dict[str, str] = ALL_METHODS) -> Any:
+def build_method(name: str) -> Any:
     """Return the unfitted estimator of this name."""
-    return resolve_name(among[method_name(name, among)])()
+    return resolve_name(ALL_METHODS[method_name(name)])()

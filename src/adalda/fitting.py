@@ -1,12 +1,14 @@
 """`fit`: from a study to a model."""
 
 import logging
-from typing import Any, NamedTuple
+from importlib import import_module
+from typing import Any
 
 import numpy as np
 
 from adalda.data import Study
-from adalda.estimators import Workflow
+from adalda.discovery import Fit
+from adalda.learners import Workflow
 from adalda.model import Model
 from adalda.model.model import EVIDENCE_LEVEL
 from adalda.names import counted, listing, locate
@@ -17,14 +19,6 @@ _OF_THE_THRESHOLD = (*_OF_THE_FOLDS, "positive", "specificity", "seed", "n_jobs"
 _LONG_PANEL = 30
 _MOST_TWINS_NAMED = 5
 _log = logging.getLogger("adalda")
-
-
-class Fit(NamedTuple):
-    """A model, with the fitted workflow and the checked study behind it."""
-
-    model: Model
-    workflow: Workflow
-    study: Study
 
 
 def fit(study: Study, **options: Any) -> Model:
@@ -57,32 +51,40 @@ def fit(study: Study, **options: Any) -> Model:
     >>> adalda.fit(study, max_features=3).panel.names
     ('gene0', 'gene1', 'gene2')
     """
-    return fit_workflow(study, **options).model
+    return fit_workflow(study, False, **options)[0]
 
 
-def fit_workflow(study: Study, pool: str | bool = False, **options: Any) -> Fit:
+def fit_workflow(
+    study: Study, is_evaluated: bool, /, pool: str | bool = False, **options: Any
+) -> tuple[Model, Fit]:
+    """Return the model and the fit behind it, with scikit-learn's front if `is_evaluated`."""
     if not isinstance(study, Study):
         raise TypeError("fit takes a Study. Make one with read_study or Study.from_arrays.")
     design = {name: options.pop(name) for name in _OF_THE_THRESHOLD if name in options}
     idle = [name for name in _OF_THE_FOLDS if design.get(name) is not None]
     if idle and design.get("specificity") is None:
         raise ValueError(f"`{idle[0]}=` needs `specificity=`. Without it, fit holds nothing out.")
-    workflow, positive = build_workflow(study, **options), design.get("positive")
+    has_threshold = design.get("specificity") is not None
+    package = import_module(
+        "adalda.estimators" if is_evaluated or has_threshold else "adalda.learners"
+    )
+    workflow, positive = build_workflow(package, study, **options), design.get("positive")
     study, _ = vetted(study.in_batches(design.get("leave_out")), workflow, pool=pool)
-    model = workflow.fit(study).to_model()
-    _describe(workflow, study)
+    fitted = Fit.of(workflow, study)
+    model = fitted.workflow.to_model()
+    _describe(fitted.workflow, study)
     if positive is not None:
         [k] = locate([str(positive)], list(map(str, model.classes)), "class")
         raising = counted(int((model.rule.weights.argmax(axis=0) == k).sum()), "feature")
         _log.info(f"A high value of {raising} speaks for {str(model.classes[k])!r}.")
-    if design.get("specificity") is None:
-        return Fit(model, workflow, study)
+    if not has_threshold:
+        return model, fitted
 
     from adalda.evaluation import learn_threshold
 
     threshold = learn_threshold(workflow, study, **design)
     _log.info(f"The model calls {positive!r} at a probability of {threshold:.4g} or more.")
-    return Fit(model.with_threshold(positive, threshold), workflow, study)
+    return model.with_threshold(positive, threshold), fitted
 
 
 def _describe(workflow: Workflow, study: Study) -> None:

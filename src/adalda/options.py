@@ -2,43 +2,52 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from inspect import signature
+from types import ModuleType
 from typing import Any
 
-from adalda.catalog import OWN_METHODS, build_method
+from adalda.catalog import OWN_METHODS, method_name
 from adalda.data import Study
 from adalda.data.copies import find_copies
 from adalda.data.leaks import warn_of_leaks, without_proxies
 from adalda.data.replicates import with_inferred_groups
-from adalda.estimators import Preparer, Workflow
+from adalda.learners import Preparer, Workflow
 from adalda.names import listing, locate
 from adalda.prepare.pooling import assays_of_counts, pooled
 
 _OF_THE_CLASSIFIER = ("max_features", "priors", "forced", "missing", "compress", "max_q")
 
 
-def build_workflow(study: Study, method: str = "factor", **options: Any) -> Workflow:
-    """Return the unfitted preparation and classifier. `adalda.fit` describes the options."""
+def build_workflow(
+    package: ModuleType, study: Study, /, method: str = "factor", **options: Any
+) -> Any:
+    """Return the unfitted preparation and classifier. `adalda.fit` describes the options.
+
+    `package` is `adalda.learners` for one fit, or `adalda.estimators` for an evaluation.
+    """
     settings = {name: options.pop(name) for name in _OF_THE_CLASSIFIER if name in options}
-    preparer, classifier = build_preparer(**options), build_method(method, OWN_METHODS)
-    known = classifier.get_params()
-    for name in settings.keys() - known.keys():
+    preparer = build_preparer(package, **options)
+    classifier = getattr(package, OWN_METHODS[method_name(method, OWN_METHODS)])
+    for name in settings.keys() - signature(classifier).parameters.keys():
         value = "False" if name == "compress" else ""
         raise ValueError(f"`{name}={value}` does not apply to `method={method!r}`. Leave one out.")
     if isinstance(settings.get("priors"), Mapping):
         settings["priors"] = _by_class(settings["priors"], study.classes)
     if settings.get("max_features") == "all":
         settings["max_features"] = None
-    return Workflow(preparer, classifier.set_params(**settings))
+    return package.Workflow(preparer, classifier(**settings))
 
 
-def build_preparer(reference: Sequence[str] | None = None, **options: Any) -> Preparer:
+def build_preparer(
+    package: ModuleType, /, reference: Sequence[str] | None = None, **options: Any
+) -> Any:
     if reference is not None and options.get("normalize") not in (None, "auto"):
         raise ValueError("`reference=` does not apply beside `normalize=`. Leave one out.")
-    if unknown := options.keys() - Preparer().get_params().keys():
+    if unknown := options.keys() - signature(Preparer).parameters.keys():
         raise TypeError(f"There is no option {listing(sorted(unknown))}.")
     if reference is not None:
         options["normalize"] = list(reference)
-    return Preparer(**options)
+    return package.Preparer(**options)
 
 
 def vetted(

@@ -18,7 +18,7 @@ MODEL = Path(__file__).parents[1] / "model" / "version_1" / "by_hand.json"
 def imports_of(*arguments):
     command = [sys.executable, "-X", "importtime", "-m", "adalda", *arguments]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
-    return set(re.findall(r"^import time:.*\| +(\w+)", result.stderr, re.MULTILINE))
+    return set(re.findall(r"^import time:.*\| +([\w.]+)", result.stderr, re.MULTILINE))
 
 
 def test_help_loads_no_numerical_library():
@@ -30,6 +30,14 @@ def test_predict_loads_numpy_alone(tmp_path):
     (data := tmp_path / "new.csv").write_text("id,a,b,ref,age\nx,16,40,4,60\n")
     assert "numpy" in (loaded := imports_of("predict", MODEL, data))
     assert not loaded & {"sklearn", "numba", "scipy", "pandas", "matplotlib"}
+
+
+@pytest.mark.parametrize("command", ["fit", "fit --method adam", "markers"])
+def test_one_fit_loads_no_library_that_it_does_not_need(tmp_path, command):
+    make_study().to_csv(data := tmp_path / "study.csv")
+    loaded = imports_of(*command.split(), data, "--label", "Class", "-o", tmp_path / "result")
+    assert {"numba", "scipy.linalg"} <= loaded
+    assert not loaded & {"sklearn", "pandas", "scipy.stats", "scipy.optimize", "joblib", "bs4"}
 
 
 @pytest.mark.parametrize(

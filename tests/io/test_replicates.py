@@ -7,7 +7,7 @@ import pytest
 from scipy import sparse
 
 import adalda
-from adalda import Study
+from adalda import Study, learners
 from adalda.data.copies import copied_samples
 from adalda.options import build_workflow, vetted
 from tests.io.savings import plain
@@ -24,7 +24,7 @@ def repeated(n_subjects=20, repeats=3, noise=2.0, p=300, seed=0):
 
 
 def units_of(study):
-    return vetted(study, build_workflow(study))[0].units
+    return vetted(study, build_workflow(learners, study))[0].units
 
 
 def assert_same_partition(units, truth):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adalda.estimators.base import LinearClassifier
-from adalda.estimators.validation import check_parameter
+from adalda.learners.validation import check_parameter
 from adalda.methods.coupling import tempered
 from adalda.methods.discriminant import Discriminant
 from adalda.model import softmax

@@ -13,7 +13,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from adalda.estimators.validation import check_parameter
+from adalda.learners.validation import check_parameter
 from adalda.resampling.folds import stratified_folds
 
 

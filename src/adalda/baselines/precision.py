@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from adalda.baselines.base import Grid, TunedBaseline, differences, strongest
 from adalda.baselines.components import inverse_by_component
-from adalda.estimators.validation import check_parameter
+from adalda.learners.validation import check_parameter
 from adalda.moments import Moments
 from adalda.storage import Matrix
 

@@ -10,7 +10,7 @@ from scipy.linalg import eigvalsh
 
 from adalda.baselines.base import Grid, TunedBaseline, differences, spread, strongest
 from adalda.baselines.components import inverse_by_component
-from adalda.estimators.validation import check_parameter
+from adalda.learners.validation import check_parameter
 from adalda.moments import Moments
 from adalda.storage import Matrix
 

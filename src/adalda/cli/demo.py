@@ -47,10 +47,10 @@ def run(args: argparse.Namespace) -> None:
         # The exact error is known only for a rule that is linear in the values.
         options = parser.parse_args(["--label", "status", "--no-compress", "--", str(data)])
         options.output, options.report = args.output, args.report
-        study, (model, _, _) = fit.fit_and_save(options)
+        study, model, fitted = fit.fit_and_save(options)
     _compare(model, truth)
     if args.report:
-        report_on_fit(options, study)
+        report_on_fit(options, study, fitted)
 
 
 def _write_study(truth: "GaussianModel", seed: int, path: "Path") -> None:

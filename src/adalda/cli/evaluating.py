@@ -13,6 +13,7 @@ from adalda.cli.reading import MANY
 
 if TYPE_CHECKING:
     from adalda.data import Study
+    from adalda.discovery import Fit
     from adalda.evaluation import Evaluation
 
 _BAR_WIDTH = 30
@@ -49,7 +50,7 @@ def folding(args: argparse.Namespace) -> dict[str, Any]:
     return given | {"n_jobs": args.jobs or -1, "progress": _progress()}
 
 
-def evaluate(args: argparse.Namespace, study: "Study") -> "Evaluation":
+def evaluate(args: argparse.Namespace, study: "Study", fitted: "Fit | None" = None) -> "Evaluation":
     options = keywords(args, "permutations", "clinical", "prevalence", "each_assay")
     if args.test:
         paths = keywords(args, "test")["test"]
@@ -58,15 +59,17 @@ def evaluate(args: argparse.Namespace, study: "Study") -> "Evaluation":
         )
     elif args.test_samples:
         raise ValueError("--test-samples needs --test.")
+    if fitted:
+        return adalda.evaluate(fitted, study, **keywords(args, "pool"), **folding(args), **options)
     return adalda.evaluate(study, **modelling.options(args), **folding(args), **options)
 
 
-def report_on_fit(args: argparse.Namespace, study: "Study") -> None:
+def report_on_fit(args: argparse.Namespace, study: "Study", fitted: "Fit") -> None:
     """Evaluate and report, once the model is safe. A failure says that it is."""
     sys.stdout.flush()
     try:
         with modelling.cluster(args):
-            result = evaluate(args, study)
+            result = evaluate(args, study, fitted)
         write_outputs(args, result)
         note(str(result.verdict))
     except Exception:

@@ -10,7 +10,7 @@ from adalda.names import locate
 
 if TYPE_CHECKING:
     from adalda.data import Study
-    from adalda.fitting import Fit
+    from adalda.discovery import Fit
     from adalda.model import Model
 
 _SHOWN = ("feature", "name", "assay", "favours", "effect", "role", "q")
@@ -28,17 +28,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from adalda.discovery import marker_table
     from adalda.io import format_csv
     from adalda.model.panel import as_table, panel_rows, with_references, with_roles
 
-    study, (model, workflow, fitted_on) = fit_and_save(args)
+    study, model, fitted = fit_and_save(args)
     if not args.output:
         note("Add -o MODEL to save the model.")
     rows = []
     if model.has_evidence:
         with modelling.cluster(args):
-            rows = with_roles(panel_rows(model), model, marker_table(workflow, fitted_on))
+            rows = with_roles(panel_rows(model), model, fitted.differences())
     if args.panel:
         deliver(format_csv(*as_table(with_references(rows, model))), args.panel)
     if rows:
@@ -48,13 +47,13 @@ def run(args: argparse.Namespace) -> None:
             model,
         )
     if args.report or args.figures:
-        evaluating.report_on_fit(args, study)
+        evaluating.report_on_fit(args, study, fitted)
 
 
-def fit_and_save(args: argparse.Namespace) -> tuple["Study", "Fit"]:
+def fit_and_save(args: argparse.Namespace) -> tuple["Study", "Model", "Fit"]:
     from adalda.fitting import fit_workflow
 
-    evaluates = args.report or args.figures
+    evaluates = bool(args.report or args.figures)
     if not evaluates and (idle := keywords(args, *evaluating.ONLY_IN_A_REPORT)):
         raise ValueError(f"`{next(iter(idle))}=` needs --report.")
     if (
@@ -70,11 +69,11 @@ def fit_and_save(args: argparse.Namespace) -> tuple["Study", "Fit"]:
     with modelling.cluster(args):
         study = reading.read_study(args).in_batches(args.leave_out)
         modelling.announce_compiling()
-        fit = fit_workflow(study, **modelling.options(args), **folding)
+        model, fitted = fit_workflow(study, evaluates, **modelling.options(args), **folding)
     if args.output:
-        fit.model.save(args.output)
+        model.save(args.output)
         note(f"Wrote {args.output}.")
-    return study, fit
+    return study, model, fitted
 
 
 def _print(rows: list[dict[str, Any]], positive: list[int] | None, model: "Model") -> None:

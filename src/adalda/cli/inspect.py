@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from adalda.data.leaks import warn_of_leaks, without_proxies
-    from adalda.estimators import Preparer
+    from adalda.learners import Preparer
 
     study = reading.read_any(args)
     if study.y is not None:

@@ -2,7 +2,6 @@
 
 import argparse
 
-import adalda
 from adalda.cli import modelling, reading
 from adalda.cli.arguments import OutputFile, keywords
 from adalda.cli.console import MOST_ROWS, deliver, note, print_table
@@ -20,21 +19,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from adalda.io import format_frame
+    from adalda.discovery import ranked_markers
+    from adalda.io import format_columns
     from adalda.model.model import EVIDENCE_LEVEL
 
     with modelling.cluster(args):
         study = reading.read_study(args)
         modelling.announce_compiling()
-        table = adalda.markers(study, **modelling.options(args), **keywords(args, "positive"))
+        table = ranked_markers(study, **modelling.options(args), **keywords(args, "positive"))
     if args.output:
-        deliver(format_frame(table), args.output)
-    found = table[table.q <= EVIDENCE_LEVEL]
+        deliver(format_columns(table), args.output)
+    found = (table["q"] <= EVIDENCE_LEVEL).nonzero()[0]
     shown = [name for name in table if name not in ("position", "p") and "missing_" not in name]
     if len(found):
-        print_table(shown, found[shown].head(MOST_ROWS).astype(object).to_numpy().tolist())
+        print_table(
+            shown, zip(*(table[name][found[:MOST_ROWS]].tolist() for name in shown), strict=True)
+        )
     hint = "" if args.output else " Add -o CSV to write all of them."
-    tested = counted(int(table.q.notna().sum()), "feature")
+    tested = counted(int((table["q"] >= 0).sum()), "feature")
     note(
         f"{len(found):,} of {tested} pass at a false discovery rate of {EVIDENCE_LEVEL:.0%}.{hint}"
     )

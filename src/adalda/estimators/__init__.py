@@ -1,8 +1,6 @@
-"""The scikit-learn front: validation and fitted attributes."""
+"""The scikit-learn front: the learners, with its parameters, tags and methods of prediction."""
 
-from adalda.estimators.adaptive import ADAM, AdaLDA
-from adalda.estimators.factor import FactorAdaLDA
-from adalda.estimators.lpd import LPD, LPDCV
+from adalda.estimators.classifiers import ADAM, LPD, LPDCV, AdaLDA, FactorAdaLDA
 from adalda.estimators.preparer import Preparer
 from adalda.estimators.workflow import Workflow
 

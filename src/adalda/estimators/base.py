@@ -1,7 +1,6 @@
-"""What every classifier here shares: reading X and y, the fitted attributes, and prediction."""
+"""What makes a learner of a rule a scikit-learn classifier and feature selector."""
 
 import os
-import warnings
 from typing import Any
 
 import numpy as np
@@ -11,41 +10,19 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from adalda.data import Study
 from adalda.data.features import Features
-from adalda.data.labels import as_levels, encode_labels
-from adalda.data.matrix import is_anndata, is_out_of_core
-from adalda.estimators.validation import (
+from adalda.data.matrix import column_names, is_anndata, is_out_of_core
+from adalda.estimators.columns import check_columns
+from adalda.learners.linear import LinearLearner
+from adalda.learners.validation import (
     Schema,
     as_numbers,
-    check_columns,
-    class_priors,
-    require_labels,
 )
-from adalda.memory import require_memory
-from adalda.methods.discriminant import Discriminant
-from adalda.methods.shaping import gap_steps, shaped, unshifted
-from adalda.methods.summary import choose_sentinels, training_range
-from adalda.model import LinearRule, Model
-from adalda.model.model import EVIDENCE_LEVEL
-from adalda.moments import Moments, sample_moments
-from adalda.moments.sample import UnboundedValues
-from adalda.names import listing
-from adalda.prepare import Censoring, Imputation, NormalScores, Preparation, TrainingRange
-from adalda.storage import Matrix, store
+from adalda.model import Model
 
 
-class LinearClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
-    """A classifier whose scores are linear in the features that it selects.
-
-    A subclass's `fit` calls `_read`, finds a discriminant, and hands it to `_adopt`.
-    """
-
-    priors: Any
-    rule_: LinearRule
-    p_value_: float
-    sentinels_: tuple[NDArray, TrainingRange] | None
-    _takes_gaps = False
+class LinearClassifier(LinearLearner, ClassifierMixin, SelectorMixin, BaseEstimator):
+    """A classifier whose scores are linear in the features that it selects."""
 
     def predict(self, X: Any) -> NDArray:
         """Return the most probable class of each row."""
@@ -55,35 +32,26 @@ class LinearClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> NDArray:
         """Return probabilities of shape (n_samples, n_classes), in the order of `classes_`."""
-        return self._model().predict_proba(self._validated(X, reset=False))
+        return self._model().predict_proba(self._validated(X))
 
     def decision_function(self, X: Any) -> NDArray:
         """Return class scores. For two classes, the log-odds of the second."""
-        return self._model().decision_function(self._validated(X, reset=False))
+        return self._model().decision_function(self._validated(X))
 
     def transform(self, X: Any) -> Any:
         """Return the selected columns. AnnData and data on disk are sliced, not loaded."""
         if is_anndata(X) or is_out_of_core(X):
-            self._validated(X, reset=False)
+            self._validated(X)
             return X[:, self.get_support(indices=True)]
         if hasattr(X, "columns"):
-            check_columns(self, X, reset=False)
+            check_is_fitted(self)
+            check_columns(self, column_names(X), X.shape[1])
         return super().transform(X)
 
     def save(self, path: str | os.PathLike) -> None:
         """Write the model as JSON, for `adalda.load` or `adalda predict`."""
         check_is_fitted(self)
         Model.from_estimator(self).save(path)
-
-    @property
-    def selected_features_(self) -> NDArray:
-        """The names of the features that the rule uses."""
-        return self._names(self.support_)
-
-    @property
-    def ignored_feature_names_(self) -> NDArray:
-        """The names of the features that are constant, or seen too seldom to compare classes."""
-        return self._names(self.ignored_features_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -94,131 +62,19 @@ class LinearClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "rule_")
 
-    def _read(self, X: Any, y: Any) -> tuple[Matrix, NDArray, Moments]:
-        """Validate the training data, and return it with class numbers and its moments."""
-        # A fit that fails must not leave the last fit's rule behind.
-        if self.__sklearn_is_fitted__():
-            del self.rule_
-        matrix = store(self._validated(X, reset=True))
-        self.schema_ = Schema.of(X)
-        self.classes_, labels = encode_labels(require_labels(self, X, y), matrix.shape[0])
-        self.priors_ = class_priors(self.priors, self.classes_, np.bincount(labels))
-        vectors = self._vectors_held(len(self.classes_))
-        require_memory(
-            8 * vectors * matrix.shape[1],
-            f"Fitting {len(self.classes_)} classes to {matrix.shape[1]:,} features",
-            "Compare fewer classes at a time, or drop the features that vary least.",
-        )
-        self._seen = self._measured(matrix, labels), self._assays(X)
-        return matrix, labels, self._seen[0]
-
-    def _groups(self, X: Any, groups: Any, n_samples: int) -> NDArray | None:
-        """Return a number for each sample's group, from the argument or else from a study."""
-        if (groups := X.groups if groups is None and isinstance(X, Study) else groups) is None:
-            return None
-        if np.shape(groups) != (n_samples,):
-            raise ValueError(f"groups must have one entry for each of {n_samples} samples.")
-        return np.unique(as_levels(groups, "groups"), return_inverse=True)[1]
-
-    def _vectors_held(self, n_classes: int) -> int:
-        """Return about how many vectors of length p a fit holds at once."""
-        return 20 + 5 * n_classes + n_classes * (n_classes - 1)
-
-    def _measured(self, matrix: Matrix, labels: NDArray) -> Moments:
-        try:
-            moments = sample_moments(matrix, labels, len(self.classes_))
-        except UnboundedValues as error:
-            raise ValueError(
-                f"X contains infinity, or a value too large to be a measurement, in "
-                f"{listing(self._names(error.args[0]))}. Correct it, or make it NaN. "
-                "The logarithm of zero is a common cause."
-            ) from None
-        if moments.has_gaps and not self._takes_gaps:
-            raise self._gaps_refused()
-        self.ignored_features_ = np.flatnonzero(~moments.usable)
-        return moments
-
-    def _assays(self, X: Any) -> NDArray:
-        """Return a number for each feature's assay."""
-        if not isinstance(X, Study) or X.assays is None:
-            return np.zeros(self.n_features_in_, np.intp)
-        return np.unique(X.assays, return_inverse=True)[1]
-
-    def _filled(
-        self, X: Matrix, labels: NDArray, moments: Moments, missing: str
-    ) -> tuple[Matrix, Moments, Preparation]:
-        """Fill the gaps that say something. Return the data, its moments and the steps."""
-        is_idle = missing == "random" or (missing == "auto" and not moments.has_gaps)
-        steps = Preparation() if is_idle else gap_steps(X, missing, self._seen[1])
-        self.missing_ = "censored" if steps.of_kind(Imputation) else "random"
-        filled = shaped(X, steps)
-        return filled, self._measured(filled, labels) if steps.steps else moments, steps
-
-    def _adopt(
-        self,
-        found: Discriminant,
-        n_samples: int,
-        X: Matrix | None,
-        steps: Preparation | None = None,
-        missing: str = "random",
-    ) -> None:
-        """Set the fitted attributes from a discriminant on X, as `shaped` by these steps."""
-        p_value = getattr(self, "p_value_", 0.0)  # The classical baselines make no test.
-        found = found.pruned().doubted(p_value, n_samples)
-        steps = (steps or Preparation()).for_columns(found.features)
-        (moments, assays), self.sentinels_ = self.__dict__.pop("_seen"), None
-        watched = choose_sentinels(moments, found.features, assays)
-        if X is not None:
-            X.prefetch(watched, found.features)
-            self.sentinels_ = watched, training_range(moments, watched, X)
-        extent = training_range(moments, found.features, X)
-        filling, shaping = steps.split_at(NormalScores)
-        if missing != "random" and not steps.of_kind(Censoring):  # A new sample may be censored.
-            filling = filling.then(Censoring(extent.lowest, extent.highest))
-        self.preparation_ = Preparation((extent, *filling.steps, *shaping.steps))
-        self._set_rule(found.features, unshifted(found.rule(self.priors_, n_samples), steps))
-        if not len(found.features) or p_value > EVIDENCE_LEVEL:
-            warnings.warn(
-                "No signal was found: the classes differ no more than chance allows "
-                f"(p = {p_value:.2g}). No feature is a marker, and the probabilities stay "
-                "near the priors."
-                if p_value > EVIDENCE_LEVEL
-                else "No signal was found that this method can use, so it predicts the priors.",
-                stacklevel=4,
-            )
-
-    def _set_rule(self, support: NDArray, rule: LinearRule) -> None:
-        weights, intercepts = rule.weights, rule.intercepts
-        if len(self.classes_) == 2:
-            weights, intercepts = np.diff(weights, axis=0), np.diff(intercepts)
-        self.support_, self.rule_, self.intercept_ = support, rule, intercepts
-        self.coef_ = np.zeros((len(weights), self.n_features_in_))
-        self.coef_[:, support] = weights
-
-    def _validated(self, X: Any, reset: bool) -> Any:
-        # In fitting, the moments reveal bad values, which spares a pass over X.
-        values = as_numbers(X, self, finite=not reset)
-        check_columns(self, values if Schema.of(X).feature_names is None else X, reset)
-        if not (reset or self._takes_gaps or is_out_of_core(values)) and np.isnan(values.sum()):
+    def _validated(self, X: Any) -> Any:
+        check_is_fitted(self)
+        values = as_numbers(X, self, finite=True)
+        check_columns(self, Schema.of(X).feature_names, values.shape[1])
+        if not (self._takes_gaps or is_out_of_core(values)) and np.isnan(values.sum()):
             raise self._gaps_refused()
         return values
-
-    def _gaps_refused(self) -> ValueError:
-        return ValueError(
-            f"X contains NaN, and {type(self).__name__} needs complete data. "
-            "ADAM and FactorAdaLDA take gaps as they are."
-        )
 
     def _model(self) -> Model:
         check_is_fitted(self)
         classes = tuple(range(len(self.classes_)))
         panel = Features.at(self.support_, None)
         return Model(classes, self.n_features_in_, panel, self.rule_, self.preparation_)
-
-    def _names(self, features: NDArray) -> NDArray:
-        if hasattr(self, "feature_names_in_"):
-            return self.feature_names_in_[features]
-        return np.array([f"x{j}" for j in features], dtype=object)
 
     def _get_support_mask(self) -> NDArray:
         check_is_fitted(self)

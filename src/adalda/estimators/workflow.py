@@ -1,10 +1,7 @@
-"""A preparation and a classifier that are learned together, once or inside each fold."""
+"""The workflow as a scikit-learn classifier, which takes a classifier of any package."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import NDArray
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
@@ -13,20 +10,18 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
+from adalda import learners
 from adalda.data import Study
-from adalda.data.matrix import column_names
 from adalda.data.study import Covariates
 from adalda.estimators.preparer import Preparer
-from adalda.estimators.validation import as_numbers, require_labels
-from adalda.model import Model
-from adalda.prepare import Preparation
+from adalda.learners.validation import as_study, require_labels
 from adalda.prepare.adjustment import CENTER
 
 
-class Workflow(ClassifierMixin, BaseEstimator):
+class Workflow(learners.Workflow, ClassifierMixin, BaseEstimator):
     """Prepare, then classify. Each of the two gets all that it can use of a study.
 
-    `adalda.fit`, `evaluate` and `compare` fit everything through this class.
+    `adalda.fit`, `evaluate` and `compare` fit everything in this way.
 
     Parameters
     ----------
@@ -49,10 +44,6 @@ class Workflow(ClassifierMixin, BaseEstimator):
 
     __metadata_request__fit = {"groups": True}  # noqa: RUF012  scikit-learn's own convention.
 
-    def __init__(self, preparer: Preparer | None, estimator: Any) -> None:
-        self.preparer = preparer
-        self.estimator = estimator
-
     @classmethod
     def of(cls, estimator: Any) -> Self:
         """Return any classifier as a workflow. A pipeline may begin with the `Preparer`."""
@@ -66,34 +57,15 @@ class Workflow(ClassifierMixin, BaseEstimator):
         self, X: Any, y: Any = None, covariates: Covariates | None = None, groups: Any = None
     ) -> Self:
         """Learn both steps from these samples alone. X may be a `Study`, with all else in it."""
-        study = self._study(X, require_labels(self, X, y), groups, covariates)
-        self.preparer_ = clone(self.preparer) if self.preparer else None
-        if self.preparer_:
-            self.preparer_.set_output(transform="default").fit(study)
-            study = self.training_samples(study)
-        self.estimator_ = clone(self.estimator)
-        if self._passes_studies():
-            self.estimator_.fit(study)
-        else:
-            with config_context(enable_metadata_routing=False):
-                self.estimator_.fit(study.X, study.y, **_metadata(self.estimator_, study))
-        self.classes_, sizes = np.unique(study.y, return_counts=True)
-        self.priors_ = np.asarray(getattr(self.classifier_, "priors_", sizes / len(study)))
-        return self
-
-    def training_samples(self, study: Study) -> Study:
-        """Return the study that this was fitted on, as the estimator saw it."""
-        if not self.preparer_:
-            return study
-        kept = np.delete(np.arange(len(study)), self.preparer_.left_out_)
-        return self.preparer_.transform(self.preparer_.depth_matched(study.with_samples(kept)))
+        y = require_labels(self, X, y)
+        return super().fit(as_study(X, self, y=y, groups=groups, covariates=covariates))
 
     def prepare(
         self, X: Any, covariates: Covariates | None = None, new_batch: str | None = None
     ) -> Study:
         """Return the samples as the estimator sees them. See `Model.assess` for `new_batch`."""
         check_is_fitted(self)
-        study = self._study(X, None, None, covariates)
+        study = as_study(X, self, covariates=covariates)
         return self.preparer_.transform(study, new_batch=new_batch) if self.preparer_ else study
 
     def predict(self, X: Any, **context: Any) -> NDArray:
@@ -107,38 +79,10 @@ class Workflow(ClassifierMixin, BaseEstimator):
     def decision_function(self, X: Any, **context: Any) -> NDArray:
         return self._ask("decision_function", X, context)
 
-    def to_model(
-        self,
-        feature_names: Sequence[str] | None = None,
-        descriptions: Sequence[str] | None = None,
-        layer: str | None = None,
-    ) -> Model:
-        """Return what was learned as a `Model`, which can be saved.
-
-        A workflow that was fitted on a study knows all three arguments already.
-        """
-        model = Model.from_estimator(self, feature_names=feature_names, descriptions=descriptions)
-        return replace(model, layer=layer or model.layer)
-
     @property
     def classifier_(self) -> Any:
         """The fitted estimator or, if that is a pipeline, its last step."""
         return last_step(self.estimator_)
-
-    @property
-    def preparation_(self) -> Preparation:
-        return self.preparer_.preparation_ if self.preparer_ else Preparation()
-
-    @property
-    def is_linear_(self) -> bool:
-        """Whether the estimator is a rule of this package, and so has a panel and a `Model`."""
-        return hasattr(self.estimator_, "rule_")
-
-    @property
-    def ignored_features_(self) -> NDArray:
-        """The features that the estimator could not use, other than those left out as rare."""
-        ignored = self.estimator_.ignored_features_ if self.is_linear_ else np.zeros(0, int)
-        return np.setdiff1d(ignored, self.preparation_.omitted())
 
     @property
     def has_model_(self) -> bool:
@@ -159,14 +103,20 @@ class Workflow(ClassifierMixin, BaseEstimator):
         tags.input_tags.sparse, tags.input_tags.allow_nan = inner.sparse, inner.allow_nan
         return tags
 
-    def _study(self, X: Any, y: Any, groups: Any, covariates: Covariates | None) -> Study:
-        if not isinstance(X, Study) and column_names(X) is None:
-            X = as_numbers(X, self)
-        return Study.of(X, y, groups, covariates=covariates)
+    def _unfitted(self, step: Any) -> Any:
+        step = clone(step)
+        return step.set_output(transform="default") if isinstance(step, Preparer) else step
+
+    def _fit_estimator(self, study: Study) -> None:
+        if self._passes_studies():
+            self.estimator_.fit(study)
+        else:
+            with config_context(enable_metadata_routing=False):
+                self.estimator_.fit(study.X, study.y, **_metadata(self.estimator_, study))
 
     def _passes_studies(self) -> bool:
         """Another package's `fit`, or a subclass's own, expects arrays."""
-        return self.estimator.fit.__module__.startswith("adalda.estimators.")
+        return self.estimator.fit.__module__.startswith("adalda.learners.")
 
     def _ask(self, method: str, X: Any, context: dict[str, Any]) -> NDArray:
         if context.get("new_batch") == CENTER and self.has_model_:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
@@ -102,7 +101,7 @@ class Panel:
         model: Model,
         prepared: Any,
         study: Study,
-        markers: pd.DataFrame,
+        markers: dict[str, NDArray],
         frequency: NDArray,
         error: float,
     ) -> Self:
@@ -147,7 +146,7 @@ class Panel:
                 *names(positions[j]),
                 effect=row["effect"],
                 favours=row["favours"],
-                higher_in=str(markers["higher_in"].iloc[positions[j]]),
+                higher_in=str(markers["higher_in"][positions[j]]),
                 frequency=float(frequency[positions[j]]),
                 missing=float(np.isnan(values[:, j]).mean()),
                 substitutes=tuple(substitutes(j)),

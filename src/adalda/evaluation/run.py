@@ -5,12 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import clone
 
+from adalda import estimators
 from adalda.data import Study
 from adalda.data.matrix import is_lazy
-from adalda.discovery import marker_table
+from adalda.discovery import Fit
 from adalda.estimators import Workflow
 from adalda.evaluation.assays import assay_gains, assay_names
 from adalda.evaluation.clinical import ClinicalComparison, clinical_variables
@@ -117,9 +118,13 @@ def evaluate(
     >>> result.verdict.beats_chance, result.error.low < result.error.high
     (True, True)
     """
+    # A command that saved a model hands over its fit to all samples.
+    fitted, estimator = (
+        (estimator, estimator.workflow) if isinstance(estimator, Fit) else (None, estimator)
+    )
     if isinstance(estimator, Study):
         study = Study.of(estimator, X, groups if y is None else y)
-        estimator = build_workflow(study, **options)
+        estimator = build_workflow(estimators, study, **options)
     elif options:
         raise TypeError(f"{listing(options)} cannot be set beside an estimator. Set it there.")
     else:
@@ -129,9 +134,8 @@ def evaluate(
     design = Design.of(estimator, study, scheme, seed, clinical, pool)
     wishes = (positive, specificity, prevalence)
     goal = None if wishes == (None, None, None) else Goal.of(design.study, *wishes)
-    return _evaluate(
-        design, goal, clinical, permutations, each_assay, Tally(design, 0, n_jobs, progress)
-    )
+    tally = Tally(design, 0, n_jobs, progress)
+    return _evaluate(design, goal, clinical, permutations, each_assay, tally, fitted)
 
 
 def _evaluate(
@@ -141,6 +145,7 @@ def _evaluate(
     permutations: int,
     each_assay: bool,
     tally: Tally,
+    fitted: Fit | None,
 ) -> Evaluation:
     study, test, seed = design.study, design.test, design.seed
     for each in [study, *([test.study] if test else [])]:
@@ -155,7 +160,9 @@ def _evaluate(
     tally.total += len(assay_names(design)) * len(tasks) if each_assay else 0
 
     # Fit on all samples, and then in each fold.
-    final = clone(design.workflow).fit(study)
+    if not fitted or fitted.study.features != study.features:  # Some may be clinical variables.
+        fitted = Fit.of(design.workflow, study)
+    final = fitted.workflow
     model = final.to_model() if final.is_linear_ else None
     on_test = _score(test, final, study) if test else None
     tally.count(1)
@@ -186,7 +193,7 @@ def _evaluate(
     frequency, panel, markers = np.empty(0), None, None
     if model:
         frequency = selection_frequency(folds, model.n_features)
-        markers = marker_table(final, study, goal and study.classes[goal.positive])
+        markers = fitted.marker_table(goal and study.classes[goal.positive])
         panel = Panel.of(
             model, prepared, shown, markers, frequency, resampled.performance().error.value
         )
@@ -216,7 +223,7 @@ def _evaluate(
         cohorts=cohorts,
         transfer=transfer,
         assays=assay_gains(design, resampled, tally) if each_assay else {},
-        markers=markers,
+        markers=None if markers is None else pd.DataFrame(markers),
         not_called=tuple(np.array(scored.samples)[withheld > 0.5].tolist()),
         operating_point=goal.measure(held_out, threshold) if goal else None,
         clinical=ClinicalComparison.of(clinical, trials, scored, study) if clinical else None,

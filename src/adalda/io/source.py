@@ -3,6 +3,7 @@
 import io
 import os
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,7 @@ def read_bytes(path: str | os.PathLike) -> bytes:
 
 def decode(data: bytes, source: str, encoding: str | None = None) -> str:
     try:
-        text = data.decode(encoding or "ascii") if encoding or data.isascii() else _guess(data)
+        text = data.decode(encoding) if encoding else _guess(data)
     except (LookupError, UnicodeError) as error:
         raise ValueError(f"Cannot read {source} as {encoding}: {error}.") from error
     if text is None or "\0" in text:
@@ -76,6 +77,9 @@ def damaged(source: object, error: BaseException) -> ValueError:
 
 
 def _guess(data: bytes) -> str | None:
+    with suppress(UnicodeError):  # Most files, which are read before the library is imported.
+        return data.decode()
+
     from bs4 import UnicodeDammit
 
     found = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])

@@ -17,9 +17,10 @@ def format_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
     return text.getvalue()
 
 
-def format_columns(columns: Mapping[str, Sequence]) -> str:
-    """Return `format_csv` of a table that is held as a column under each name."""
-    return format_csv(list(columns), zip(*columns.values(), strict=True))
+def format_columns(columns: Mapping[str, Iterable]) -> str:
+    """Return `format_csv` of a table that is held as a column under each name. NaN is empty."""
+    cells = ([cell if cell == cell else None for cell in column] for column in columns.values())
+    return format_csv(list(columns), zip(*cells, strict=True))
 
 
 def format_frame(table: Any) -> str:

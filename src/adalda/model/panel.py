@@ -1,8 +1,10 @@
 """A model's panel as a table for people."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from adalda.model.model import EVIDENCE_LEVEL, Model
 from adalda.names import counted
@@ -43,13 +45,15 @@ def panel_rows(model: Model) -> list[dict[str, Any]]:
     return [{name: column[j] for name, column in columns.items()} for j in order]
 
 
-def with_roles(rows: list[dict[str, Any]], model: Model, markers: Any) -> list[dict[str, Any]]:
-    """Add each feature's q from the table of `markers`, and its role.
+def with_roles(
+    rows: list[dict[str, Any]], model: Model, markers: Mapping[str, NDArray]
+) -> list[dict[str, Any]]:
+    """Add each feature's q from the columns of `markers`, and its role.
 
     A "marker" differs between the classes by itself, in the way that the rule uses it. One that
     "cancels noise" runs against the rest of the score within a class. Any other has "no evidence".
     """
-    rule, tests = model.rule, markers.set_index("feature")
+    rule, position = model.rule, dict(zip(model.panel.names, model.panel.positions, strict=True))
     W = rule.weights - rule.priors @ rule.weights
     variances, shared = rule.noise + (rule.loadings**2).sum(axis=1), W @ rule.loadings
     own = (W * W).sum(axis=0) * variances
@@ -62,8 +66,8 @@ def with_roles(rows: list[dict[str, Any]], model: Model, markers: Any) -> list[d
             strict=True,
         )
     )
-    names = [row["feature"] for row in rows]
-    found = zip(rows, tests["q"].loc[names], tests["higher_in"].loc[names], strict=True)
+    at = [position[row["feature"]] for row in rows]
+    found = zip(rows, markers["q"][at], markers["higher_in"][at], strict=True)
     described = []
     for row, q, higher_in in found:
         agrees = len(model.classes) > 2 or str(higher_in) == row["favours"]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+import adalda.estimators
 from adalda.catalog import COMPARED
 from adalda.data import Study
 from adalda.data.matrix import count_gaps
@@ -112,7 +113,7 @@ def compare(
     if preparer and preparation:
         raise ValueError("Give the preparation as a `preparer` or as keywords, and not as both.")
     if preparer is None and (preparation or isinstance(X, Study)):
-        preparer = build_preparer(**preparation)
+        preparer = build_preparer(adalda.estimators, **preparation)
     repeats = 1 if scheme is None and repeats is None else repeats
     first = Workflow(preparer, next(iter(resolve(methods, has_gaps=False).values())))
     design = Design.of(

@@ -5,8 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from adalda.estimators.programmed import MomentClassifier, ProgrammedClassifier
-from adalda.estimators.validation import check_parameter
+from adalda.learners.programmed import MomentLearner, ProgrammedLearner
+from adalda.learners.validation import check_parameter
 from adalda.methods.programs import Direction, lpd_path
 from adalda.methods.tuning import held_out_errors, noise_level, tolerance_grid
 from adalda.moments import Moments
@@ -14,7 +14,7 @@ from adalda.names import listing
 from adalda.resampling.folds import masked_labels
 
 
-class LPD(MomentClassifier):
+class LPD(MomentLearner):
     """Cai and Liu's rule: minimise the l1 norm of beta subject to |S beta - d|_j <= tolerance.
 
     Its attributes, `shrinkage` and `priors` are those of `AdaLDA`.
@@ -59,7 +59,7 @@ class LPD(MomentClassifier):
         check_parameter("tolerance", self.tolerance, "auto", low=0)
 
 
-class LPDCV(ProgrammedClassifier):
+class LPDCV(ProgrammedLearner):
     """LPD at the tolerance with the least cross-validated error. In a tie the sparser model wins.
 
     It has the attributes and the other parameters of `LPD`.
@@ -81,8 +81,6 @@ class LPDCV(ProgrammedClassifier):
     >>> len(adalda.LPDCV(tolerances=5).fit(study).errors_)
     5
     """
-
-    __metadata_request__fit = {"groups": True}  # noqa: RUF012  scikit-learn's own convention.
 
     def __init__(
         self,

@@ -5,9 +5,7 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
-from sklearn.utils.validation import check_array, validate_data
 
 from adalda.data import Study
 from adalda.data.matrix import column_names, is_anndata, is_out_of_core
@@ -36,6 +34,9 @@ def as_numbers(X: Any, estimator: Any, finite: bool = False) -> Any:
     is_plain = type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in _FLOATS
     if is_out_of_core(X) or (is_plain and not finite):
         return X
+
+    from sklearn.utils.validation import check_array
+
     if np.ma.isMaskedArray(X):
         X = np.ma.filled(X.astype(float), np.nan)
     elif hasattr(X, "iloc") and X.ndim == 2 and set(X.dtypes.to_numpy()) <= _FLOATS:
@@ -44,15 +45,18 @@ def as_numbers(X: Any, estimator: Any, finite: bool = False) -> Any:
     return check_array(X, estimator=estimator, input_name="X", **options)
 
 
-def check_columns(estimator: Any, X: Any, reset: bool) -> None:
-    """Record the number and names of the columns as scikit-learn does, or hold X against them.
+def as_study(X: Any, estimator: Any, **parts: Any) -> Study:
+    """Return `Study.of` X and these parts. A frame stays whole, since it may hold covariates."""
+    is_bare = not isinstance(X, Study) and column_names(X) is None
+    return Study.of(as_numbers(X, estimator) if is_bare else X, **parts)
 
-    It sees the names of few kinds of table, so it is shown them on an empty pandas frame.
-    """
-    names, X = Schema.of(X).feature_names, X.X if isinstance(X, Study) else X
-    header = np.empty((0, X.shape[1]))
-    header = header if names is None else pd.DataFrame(header, columns=np.array(names, object))
-    validate_data(estimator, header, reset=reset, skip_check_array=True)
+
+def record_columns(learner: Any, names: tuple[str, ...] | None, count: int) -> None:
+    """Keep the number and names of the training columns, where scikit-learn looks for them."""
+    learner.n_features_in_ = count
+    vars(learner).pop("feature_names_in_", None)
+    if names is not None:
+        learner.feature_names_in_ = np.array(names, object)
 
 
 def require_labels(estimator: Any, X: Any, y: Any) -> Any:

@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from adalda.estimators.base import LinearClassifier
-from adalda.estimators.validation import Schema, check_parameter, class_priors
+from adalda.learners.linear import LinearLearner
+from adalda.learners.validation import Schema, check_parameter, class_priors
 from adalda.methods.calibration import calibrated
 from adalda.methods.evidence import strongest_features_p_value
 from adalda.methods.programs import Direction
@@ -17,7 +17,7 @@ from adalda.prepare import Preparation
 from adalda.storage import Matrix
 
 
-class ProgrammedClassifier(LinearClassifier):
+class ProgrammedLearner(LinearLearner):
     """Directions from linear programs, then Fisher's rule on their held-out scores."""
 
     shrinkage: float | str
@@ -51,7 +51,7 @@ class ProgrammedClassifier(LinearClassifier):
         return self
 
 
-class MomentClassifier(ProgrammedClassifier):
+class MomentLearner(ProgrammedLearner):
     """One whose programs need nothing but the moments."""
 
     def fit(self, X: Any, y: Any = None) -> Self:

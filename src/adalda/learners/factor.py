@@ -3,16 +3,17 @@
 import warnings
 from contextlib import AbstractContextManager, nullcontext
 from copy import copy
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.validation import check_is_fitted
 
 from adalda.data import Study
 from adalda.data.labels import independent_counts
-from adalda.estimators.base import LinearClassifier
-from adalda.estimators.validation import check_parameter
+from adalda.learners.linear import LinearLearner
+from adalda.learners.validation import check_parameter
 from adalda.methods.discriminant import Discriminant
 from adalda.methods.evidence import Units
 from adalda.methods.factor.fitting import evidence, vectors_held, views_of
@@ -36,16 +37,28 @@ _LONGEST_PANEL = 2000
 _PANEL_SIZES = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 500, 1000)
 
 
-class _Shaped(NamedTuple):
-    """The data as the stages take it. `training` is None if nothing can be learned."""
+@dataclass(frozen=True, eq=False)
+class Shaped:
+    """The samples as the stages take them, which a fit and the marker tests share.
+
+    `training` is None if nothing can be learned. `measured` is X with its censored gaps filled.
+    """
 
     training: Training | None
     units: Units
     measured: Matrix
     steps: Preparation
+    is_ranked: bool
+
+    @cached_property
+    def tests(self) -> MarkerTests:
+        if self.training is None:
+            return MarkerTests(*np.full((2, self.measured.shape[1]), np.nan))
+        with _threads_for(self.measured):
+            return marker_tests(self.training, self.units, self.is_ranked)
 
 
-class FactorAdaLDA(LinearClassifier):
+class FactorAdaLDA(LinearLearner):
     """Sparse discriminant analysis that allows for latent factors, with nothing to tune.
 
     It fits a few rules, from very sparse to dense, weighs them on held-out samples, and returns
@@ -106,7 +119,6 @@ class FactorAdaLDA(LinearClassifier):
     """
 
     _takes_gaps = True
-    __metadata_request__fit = {"groups": True}  # noqa: RUF012  scikit-learn's own convention.
 
     def __init__(
         self,
@@ -133,12 +145,17 @@ class FactorAdaLDA(LinearClassifier):
         together. X may be a study, an array, a frame, a sparse matrix, AnnData or a Dask array.
         If a study has batches, the classes are compared within them.
         """
+        self.fit_shaped(X, y, groups)
+        return self
+
+    def fit_shaped(self, X: Any, y: Any = None, groups: Any = None) -> Shaped:
+        """Fit, and return the shaped samples, which the fitted object must not keep."""
         self._check_parameters()
         matrix, labels, moments = self._read(X, y)
         with _threads_for(matrix):
-            self._fit(matrix, self._shaped(X, matrix, labels, moments, groups))
+            self._fit(matrix, data := self._shaped(X, matrix, labels, moments, groups))
         self.n_passes_ = len(matrix.passes)
-        return self
+        return data
 
     def test_features(
         self, X: Any, y: Any = None, groups: Any = None
@@ -147,14 +164,12 @@ class FactorAdaLDA(LinearClassifier):
         self._check_parameters()
         matrix, labels, moments = self._read(X, y)
         with _threads_for(matrix):
-            training, units, measured, _ = self._shaped(X, matrix, labels, moments, groups)
-            if training is None:
-                return MarkerTests(*np.full((2, self.n_features_in_), np.nan)), measured
-            return marker_tests(training, units, self.compressed_), measured
+            data = self._shaped(X, matrix, labels, moments, groups)
+        return data.tests, data.measured
 
     def _shaped(
         self, X: Any, matrix: Matrix, labels: NDArray, moments: Moments, groups: Any
-    ) -> _Shaped:
+    ) -> Shaped:
         groups = self._checked_groups(self._groups(X, groups, len(labels)), labels)
         measured, moments, steps = self._filled(matrix, labels, moments, self.missing)
         forced, batches = self._forced_features(moments.usable), self._batches(X)
@@ -169,17 +184,16 @@ class FactorAdaLDA(LinearClassifier):
         if Z.n_usable and units.class_basis.size:
             forced = forced[Z.usable[forced]]
             training = Training.of(Z, labels, moments.separation, groups, self._seen[1], forced)
-        return _Shaped(training, units, measured, steps)
+        return Shaped(training, units, measured, steps, self.compressed_)
 
-    def _fit(self, X: Matrix, data: _Shaped) -> None:
-        training, units, measured, steps = data
-        if training is None:
+    def _fit(self, X: Matrix, data: Shaped) -> None:
+        if (training := data.training) is None:
             return self._adopt_priors(1.0)
         views = views_of(training, None if isinstance(self.n_factors, str) else self.n_factors)
-        self.p_value_ = evidence(views, measured, units)
+        self.p_value_ = evidence(views, data.measured, data.units)
         is_eligible, forced = training.Z.usable.copy(), training.forced
         if self.max_q is not None:
-            is_eligible = marker_tests(training, units, self.compressed_).q <= self.max_q
+            is_eligible = data.tests.q <= self.max_q
             is_eligible[forced] = True
         if not is_eligible.any():
             return self._adopt_priors(self.p_value_)
@@ -193,11 +207,10 @@ class FactorAdaLDA(LinearClassifier):
         self.twin_classes_ = [tuple(self.classes_[list(pair)].tolist()) for pair in stack.twins()]
         is_whole = self.max_features is None
         found = stack.discriminant(views.adjusted.shares) if is_whole else panels.discriminant(size)
-        return self._adopt(found, self._n_samples, X, steps, self.missing)
+        return self._adopt(found, self._n_samples, X, data.steps, self.missing)
 
     def truncated(self, size: int) -> Self:
         """Return a fitted copy with the longest of `panel_sizes_` that is at most `size`."""
-        check_is_fitted(self)
         check_parameter("size", size, low=1, whole=True)
         other = copy(self)
         if size < len(self.support_):

@@ -3,13 +3,13 @@
 from typing import Any, Self
 
 from adalda.data.pairs import min_pair_count
-from adalda.estimators.programmed import MomentClassifier
-from adalda.estimators.validation import check_parameter
+from adalda.learners.programmed import MomentLearner
+from adalda.learners.validation import check_parameter
 from adalda.methods.programs import Direction, adalda
 from adalda.moments import Moments
 
 
-class AdaLDA(MomentClassifier):
+class AdaLDA(MomentLearner):
     """Cai and Zhang's adaptive sparse discriminant analysis, which needs no tuning.
 
     With d the difference of the class means, S the pooled covariance and r = sqrt(log p / n),
