@@ -109,3 +109,15 @@ def test_public_sets_have_certified_optima(public_set, name):
         assert solution.status == "optimal"
         assert max(solution.primal_residual, solution.dual_residual) < 1e-8
         assert abs(solution.gap) < 1e-8 * (1 + solution.objective)
+
+
+@pytest.mark.parametrize("gaps", [0, 0.1])
+def test_a_covariance_formed_for_many_pairs_gives_the_same_directions(draw, monkeypatch, gaps):
+    X, y = draw(n=180, p=300, classes=6)
+    X[np.random.default_rng(0).random(X.shape) < gaps] = np.nan
+    formed = ADAM().fit(X, y)
+    monkeypatch.setattr("adalda.moments.moments._WIDEST_FORMED", 0)
+    implicit = ADAM().fit(X, y)
+    assert formed.direction_.any()
+    np.testing.assert_allclose(formed.direction_, implicit.direction_, atol=1e-9)
+    np.testing.assert_allclose(formed.coef_, implicit.coef_, atol=1e-9)

@@ -48,8 +48,8 @@ def limits(gaps: NDArray) -> NDArray:
 
 def has_reason(values: NDArray, *wanted: Gap) -> NDArray:
     """Return which cells are gaps for one of these reasons."""
-    found = np.isnan(values)
-    found[found] = np.isin(reasons(values[found]), wanted)
+    if (found := np.isnan(values)).any():
+        found[found] = np.isin(reasons(values[found]), wanted)
     return found
 
 

@@ -29,14 +29,14 @@ def calibrated(moments: Moments, directions: list[Direction]) -> Discriminant:
     covariance = moments.correlation.block(features) if small else None
 
     B, contrasts = np.zeros((len(directions), len(features))), np.zeros((len(directions), K))
-    score_means, variances = np.empty((K, len(directions))), np.empty(len(directions))
+    optimism, variances = np.empty((K, len(directions))), np.empty(len(directions))
     for row, (direction, own) in enumerate(zip(directions, used, strict=True)):
         beta = direction.solution.beta[direction.solution.beta != 0]
-        B[row, np.searchsorted(features, own)], contrasts[row, direction.pair] = beta, (-1, 1)
-        optimism, variances[row] = _leaving_one_out(moments, own, beta, direction.tolerance)
-        score_means[:, row] = means @ B[row] - contrasts[row] * optimism
+        B[row, features.searchsorted(own)], contrasts[row, direction.pair] = beta, (-1, 1)
+        optimism[:, row], variances[row] = _leaving_one_out(moments, own, beta, direction.tolerance)
 
-    weights, offsets = coupled(contrasts, score_means, variances, np.ones(len(B)))
+    score_means = means @ B.T - contrasts.T * optimism
+    weights, offsets = coupled(contrasts, score_means, variances)
     weights, offsets = tempered(weights, offsets, score_means, moments.sizes)
     return Discriminant(features, center, moments.scale[features], weights @ B, offsets, covariance)
 
@@ -48,7 +48,7 @@ def _leaving_one_out(
     R, alpha, n = moments.unshrunk.block(features), moments.shrinkage, moments.sizes.sum()
     df = np.ones(len(R))
     if alpha:
-        df = np.clip((np.linalg.inv(moments.correlation.block(features)) * R).sum(axis=1), 0, 1)
+        df = (np.linalg.inv(moments.correlation.block(features)) * R).sum(axis=1).clip(0, 1)
     inflation = 1 / max(1 - (1 - alpha) * df.sum() / n, 1 / n)
     # The chosen features' variances are too small by luck, most of all those at the bound.
     # One standard error more keeps noise from passing as signal half of the time.

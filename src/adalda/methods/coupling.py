@@ -6,19 +6,21 @@ from numpy.typing import NDArray
 _ODDS_PER_SAMPLE = 5
 
 
-def coupled(
-    contrasts: NDArray, means: NDArray, variances: NDArray, trust: NDArray
-) -> tuple[NDArray, NDArray]:
+def coupled(contrasts: NDArray, means: NDArray, variances: NDArray) -> tuple[NDArray, NDArray]:
     """Return the weights (K, P) and offsets (K,) that turn P scores into log-likelihoods.
 
     `contrasts` (P, K) says what each score is for. `means` (K, P) and `variances` (P,) are those
-    of held-out scores. Fisher's rule makes each score a log-odds, which `trust` scales. The class
+    of held-out scores. Fisher's rule makes each score a log-odds. The class
     scores fit all of these by least squares, in which classes that lie close weigh the most.
     """
     gaps = np.maximum(np.einsum("pk,kp->p", contrasts, means), 0)
     slopes = np.divide(gaps, variances, out=np.zeros(len(gaps)), where=variances > 0)
     precision = 1 / np.sqrt(1 + gaps * slopes)
-    weights = np.linalg.pinv(contrasts * precision[:, None]) * (precision * slopes * trust)
+    # Contrasts leave the sum of the class scores open. The constant term sets it to zero.
+    design = contrasts.T * precision
+    weights = np.linalg.solve(
+        design @ design.T + precision.min() ** 2, design * (precision * slopes)
+    )
 
     # Two classes tie halfway between their means.
     at_means = means @ weights.T

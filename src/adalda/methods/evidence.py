@@ -3,6 +3,8 @@
 They do not use the fitted rule, whose held-out scores have no known distribution in small studies.
 """
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
@@ -21,6 +23,7 @@ _EVEN_ODDS, _AMPLE_SAMPLES = 0.25, 80
 # Beyond this kurtosis a few samples carry a feature, and the F test cannot be trusted in its tail.
 _HEAVY_TAILS = 4.5
 _TILTS = np.geomspace(0.1, 30, 12)
+_TILTED_AT_ONCE = 2**15  # Values, which stay in the processor's cache.
 # A class of this size has a nearly normal mean, whatever the feature.
 _LARGE_CLASS = 500
 
@@ -37,7 +40,7 @@ def simes(p_values: NDArray) -> float:
 
 def anova_p_values(explained: NDArray, dof_between: NDArray, dof_within: NDArray) -> NDArray:
     """Return the p-values of the F test, from the share of the variance between classes."""
-    tail = betainc(np.maximum(dof_within, 1) / 2, dof_between / 2, np.clip(1 - explained, 0, 1))
+    tail = betainc(np.maximum(dof_within, 1) / 2, dof_between / 2, (1 - explained).clip(0, 1))
     return np.where((dof_within > 0) & (dof_between > 0), tail, 1.0)
 
 
@@ -48,15 +51,14 @@ def strongest_features_p_value(
 
     With the samples at hand it allows for heavy tails. `wanted_too` are fetched in the same pass.
     """
-    features = np.flatnonzero(moments.usable)
-    leaders = features[np.argsort(-moments.separation[features])[:LEADERS]]
+    leaders = moments.strongest(LEADERS)
     counts, separation = moments.counts[:, leaders], moments.separation[leaders]
-    seen, classes = counts.sum(axis=0), np.count_nonzero(counts, axis=0)
+    seen, classes = counts.sum(axis=0), (counts > 0).sum(axis=0)
     p_values = anova_p_values(separation / (separation + seen), classes - 1, seen - classes)
     if X is not None and len(leaders):
         X.prefetch(leaders, wanted_too)
         p_values = np.maximum(p_values, Units(labels, None).heavy_tail_bounds(X.columns(leaders)))
-    return simes(p_values * len(features))
+    return simes(p_values * np.count_nonzero(moments.usable))
 
 
 class Units:
@@ -79,14 +81,20 @@ class Units:
             self.labels, is_paired = cells[:, 1], np.mean(np.bincount(cells[:, 0]) > 1) > 0.5
             blocks = cells[:, 0] if is_paired else self.blocks[first]
             self.blocks = np.unique(blocks, return_inverse=True)[1]
-        self.dof = len(self.labels) - len(np.unique(self.blocks))
-        members = self._centered(np.eye(labels.max() + 1)[self.labels])
-        self.class_basis = components(members * (np.abs(members) > 1e-12))[1]
+
+    @cached_property
+    def dof(self) -> int:
+        return len(self.labels) - len(np.unique(self.blocks))
+
+    @cached_property
+    def class_basis(self) -> NDArray:
+        members = self._centered(np.eye(self.labels.max() + 1)[self.labels])
+        return components(members * (np.abs(members) > 1e-12))[1]
 
     def of(self, x: NDArray) -> NDArray:
         """Return the centred units for a value of each sample. A gap counts as the mean."""
-        is_gap = np.isnan(x)
-        x = np.where(is_gap, 0, x - np.nansum(x, axis=0) / np.maximum((~is_gap).sum(axis=0), 1))
+        if (is_gap := np.isnan(x)).any():
+            x = np.where(is_gap, np.nansum(x, axis=0) / np.maximum((~is_gap).sum(axis=0), 1), x)
         return self._centered(x if self._averaging is None else self._averaging @ x)
 
     def spread(self, A: NDArray) -> NDArray:
@@ -154,5 +162,7 @@ class Units:
         deviant = (sums**2 / (shares * (1 - shares))).argmax(axis=0)
         share, total = shares[deviant, 0], sums[deviant, np.arange(x.shape[1])]
         tilts = _TILTS[:, None] * np.sign(total) / np.abs(x).max(axis=0)
-        cumulants = np.array([np.log1p(share * np.expm1(tilt * x)).sum(axis=0) for tilt in tilts])
+        step = 1 + _TILTED_AT_ONCE // x.size
+        tilted = (tilts[at : at + step, None] * x for at in range(0, len(tilts), step))
+        cumulants = np.concatenate([np.log1p(share * np.expm1(z)).sum(axis=1) for z in tilted])
         return np.exp((cumulants - tilts * total).min(axis=0))

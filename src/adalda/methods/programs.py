@@ -7,13 +7,16 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from adalda.moments import Moments
+from adalda.moments import Explicit, Moments
 from adalda.solver import Program, Solution, solve, solve_path
 
 Pair = tuple[int, int]
 
 # Programs that are solved together hold a few vectors of length p each.
 _BATCH_VALUES = 2**22
+# A batch shares each pass over X, but multiplies by the features of all its programs. Where the
+# covariance is formed there is no pass, and a small batch is the faster.
+_BATCH_WITHOUT_PASSES = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,5 +110,6 @@ def _norm_weights(moments: Moments, standardize: bool) -> NDArray:
 def _batches(moments: Moments) -> Iterator[list[Pair]]:
     K, p = moments.means.shape
     pairs, size = list(combinations(range(K), 2)), max(_BATCH_VALUES // p, 1)
+    size = min(size, _BATCH_WITHOUT_PASSES) if isinstance(moments.unshrunk, Explicit) else size
     for start in range(0, len(pairs), size):
         yield pairs[start : start + size]

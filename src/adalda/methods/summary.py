@@ -17,15 +17,20 @@ def choose_sentinels(moments: Moments, panel: NDArray, assays: NDArray) -> NDArr
 
     They are not chosen by their variance, which would then be too small in new samples.
     """
-    is_eligible = moments.usable & np.isin(assays, assays[panel])
+    is_eligible = (
+        moments.usable & (np.bincount(assays[panel], minlength=assays.max() + 1) > 0)[assays]
+    )
     is_eligible[panel] = len(panel) > _MOST_FEATURES_FETCHED
     if not len(features := np.flatnonzero(is_eligible)):
         return features
-    seen = moments.counts.sum(axis=0)[features]
-    features = features[seen >= np.median(seen)]
+    if moments.has_gaps:
+        seen = moments.counts.sum(axis=0)[features]
+        features = features[seen >= np.median(seen)]
     order = features[np.argsort(moments.means.min(axis=0)[features])]
     upper = order[-max(len(order) // 2, _SENTINELS) :]
-    return np.unique(upper[np.linspace(0, len(upper) - 1, _SENTINELS).astype(int)])
+    if len(upper) > _SENTINELS:
+        upper = upper[np.linspace(0, len(upper) - 1, _SENTINELS).astype(int)]
+    return np.sort(upper)
 
 
 def training_range(moments: Moments, features: NDArray, X: Matrix | None) -> TrainingRange:

@@ -17,10 +17,12 @@ class Explicit:
 
     def block(self, features: NDArray) -> NDArray:
         weight = self.weight[features]
-        return self.S.take(features, 0).take(features, 1) * np.outer(weight, weight)
+        return submatrix(self.S, features) * (weight[:, None] * weight)
 
     def product(self, features: NDArray, vectors: NDArray) -> NDArray:
-        return (vectors * self.weight[features]) @ self.S[features] * self.weight
+        product = (vectors * self.weight[features]) @ self.S[features]
+        product *= self.weight
+        return product
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +42,11 @@ class Shrunk:
         product = self.R.product(features, (1 - self.intensity) * vectors)
         product[:, features] += (self.intensity + self.lift[features]) * vectors
         return product
+
+
+def submatrix(S: NDArray, at: NDArray) -> NDArray:
+    """Return S[at][:, at], without reading the rest of those rows."""
+    return S.take(at[:, None] * len(S) + at)
 
 
 def noise_share(R: NDArray, dof: NDArray) -> float:

@@ -7,11 +7,15 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from adalda.moments.covariance import Shrunk, noise_share
+from adalda.moments.covariance import Explicit, Shrunk, noise_share
 from adalda.solver import Covariance
 
 _STRONGEST = 60
 _LARGEST_FLOOR = 0.8
+# The programs of one pair of classes cost as much as this many entries of the correlation matrix.
+# For many pairs it is cheaper to form all of it once, up to a width at which it takes 200 MB.
+_ENTRIES_PER_PAIR = 30_000
+_WIDEST_FORMED = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +63,12 @@ class Moments:
         offsets /= self.scale
         return np.einsum("kj,kj,kj->j", self.counts, offsets, offsets)
 
+    def strongest(self, count: int) -> NDArray:
+        """Return up to this many usable features of the highest `separation`, in no order."""
+        separation = np.where(self.usable, self.separation, -1.0)
+        best = separation.argpartition(max(len(separation) - count, 0))[-count:]
+        return best[self.usable[best]]
+
     @property
     def unshrunk(self) -> Covariance:
         return self.correlation.R if isinstance(self.correlation, Shrunk) else self.correlation
@@ -80,11 +90,13 @@ class Moments:
 
     def shrunk(self, intensity: float | str) -> Self:
         """Move the correlations this far toward zero, or as far as "auto" finds right."""
-        lift = np.zeros(len(self.scale))
+        (K, p), R = self.means.shape, self.correlation
+        lift = np.zeros(p)
         if isinstance(intensity, str):
             intensity, lift = self._automatic_shrinkage()
-        shrunk = Shrunk(self.correlation, intensity, lift)
-        return replace(self, correlation=shrunk, shrinkage=intensity)
+        if p <= _WIDEST_FORMED and p * p < _ENTRIES_PER_PAIR * K * (K - 1) / 2:
+            R = Explicit(R.block(np.arange(p)), np.ones(p))
+        return replace(self, correlation=Shrunk(R, intensity, lift), shrinkage=intensity)
 
     def _automatic_shrinkage(self) -> tuple[float, NDArray]:
         """Return an intensity and a lift of the diagonal. Both vanish as n grows.
@@ -96,9 +108,7 @@ class Moments:
         """
         (K, p), n = self.means.shape, self.sizes.sum()
         seen, between = self.counts.sum(axis=0), self.separation
-        strongest = np.argpartition(between, max(p - _STRONGEST, 0))[-_STRONGEST:]
-        strongest = strongest[self.usable[strongest]]
-        if len(strongest) < 2:
+        if len(strongest := self.strongest(_STRONGEST)) < 2:
             return 1.0, np.zeros(p)
         together = np.outer(seen[strongest], seen[strongest]) / n
         noise = noise_share(self.correlation.block(strongest), together - K)

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from adalda.moments.covariance import submatrix
 from adalda.storage import Matrix
 
 _KEPT_VALUES = 2**24
@@ -23,17 +24,17 @@ class Pooled:
         self._X, self._labels, self._means = X, labels, means
         self._weight, self._lift = weight, lift
         self._n = np.count_nonzero(labels >= 0)
-        self._last_block = np.empty(0, int), np.empty((0, 0))
+        # The last block that was computed, and each feature's place in it or -1.
+        self._last_block, self._places = np.empty((0, 0)), np.full(len(weight), -1)
         self._rows: dict[int, NDArray] = {}
 
     def block(self, features: NDArray) -> NDArray:
-        known, block = self._last_block
-        at = np.searchsorted(known, features, sorter=(order := np.argsort(known)))
-        if (at < len(known)).all() and np.array_equal(known[order[at]], features):
-            return block[order[at, None], order[at]]
-        block = self._cross_products(features)
+        if (at := self._places[features]).min(initial=0) >= 0:
+            return submatrix(self._last_block, at)
+        self._last_block = block = self._cross_products(features)
         block.flat[:: len(features) + 1] += self._lift[features]
-        self._last_block = features, block
+        self._places[:] = -1
+        self._places[features] = np.arange(len(features))
         return block.copy()
 
     def product(self, features: NDArray, vectors: NDArray) -> NDArray:

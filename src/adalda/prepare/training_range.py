@@ -90,29 +90,33 @@ class TrainingRange(Step):
     def limited_by(self, training: NDArray) -> Self:
         """Return the step with limits that hardly any sample like these rows would pass."""
         shift, distance, n_seen = self.oddness(training)
-        if (is_judged := n_seen > 0).sum() < _FEWEST_FOR_LIMITS:
+        measures = np.array([np.abs(shift), distance])[:, n_seen > 0]
+        if measures.shape[1] < _FEWEST_FOR_LIMITS:
             return self
         # The means and spreads were fitted to these very rows, so new ones lie farther out.
         optimism = 1 + 3 * len(self.shares) / self.n_samples
-
-        def limit(x: NDArray) -> float:
-            middle, top = np.median(x[is_judged]), x.max()
-            spread = 1.4826 * np.median(np.abs(x[is_judged] - middle))
-            return float(optimism * max(middle + _LIMIT_DEVIATIONS * spread, _LIMIT_MARGIN * top))
-
-        blanks = has_reason(training, Gap.UNEXPLAINED).mean(axis=1).max()
-        return replace(self, limits=Limits(limit(np.abs(shift)), limit(distance), float(blanks)))
+        middle, top = _row_medians(measures), measures.max(axis=1)
+        spread = 1.4826 * _row_medians(np.abs(measures - middle[:, None]))
+        ends = optimism * np.maximum(middle + _LIMIT_DEVIATIONS * spread, _LIMIT_MARGIN * top)
+        blanks = has_reason(training, Gap.UNEXPLAINED).sum(axis=1).max() / training.shape[1]
+        return replace(self, limits=Limits(*np.array([*ends, blanks]).tolist()))
 
     def oddness(self, values: NDArray) -> Oddness:
-        n_seen = (is_seen := ~np.isnan(values)).sum(axis=1)
-        z, shift = values / self.spread, np.zeros(len(values))
-        squares = np.full(len(values), np.inf)
-        for means in self.means / self.spread:
-            deviations = np.where(is_seen, np.clip(z - means, -_CLIP, _CLIP), 0)
-            is_nearer = (own := np.einsum("ij,ij->i", deviations, deviations)) < squares
-            squares[is_nearer], shift[is_nearer] = own[is_nearer], deviations[is_nearer].sum(axis=1)
+        z, is_gap = values / self.spread, np.isnan(values)
+        sums, squares = np.empty((2, len(self.means), len(values)))
+        for k, means in enumerate(self.means / self.spread):
+            deviations = (z - means).clip(-_CLIP, _CLIP)
+            deviations[is_gap] = 0
+            sums[k], squares[k] = (
+                deviations.sum(axis=1),
+                np.einsum("ij,ij->i", deviations, deviations),
+            )
+        nearest, n_seen = (
+            (squares.argmin(axis=0), np.arange(len(z))),
+            z.shape[1] - is_gap.sum(axis=1),
+        )
         count = np.maximum(n_seen, 1)
-        return Oddness(shift / count, np.sqrt(squares / count), n_seen)
+        return Oddness(sums[nearest] / count, np.sqrt(squares[nearest] / count), n_seen)
 
     def beyond_limits(self, values: NDArray) -> tuple[NDArray, NDArray]:
         """Flag the rows that are shifted as a whole, and those that are far from every class."""
@@ -162,3 +166,9 @@ class TrainingRange(Step):
         s = np.clip(outside / np.maximum(seen, 1), 1e-12, 1 - 1e-12)
         divergence = s * np.log(s / usual) + (1 - s) * np.log((1 - s) / (1 - usual))
         return (s > max(0.5, usual)) & (seen * divergence > -np.log(_FAR_CHANCE))
+
+
+def _row_medians(values: NDArray) -> NDArray:
+    """`np.median` takes several times as long on so few values."""
+    ascending, n = np.sort(values), values.shape[1]
+    return (ascending[:, (n - 1) // 2] + ascending[:, n // 2]) / 2

@@ -29,7 +29,7 @@ class Basis:
         limit = self.n_pivots + 1000 + _PIVOTS_PER_FEATURE * m
         while self.n_pivots < limit:
             self._evaluate(S, vectors, t)
-            budget = int(np.clip(_WORK_PER_CALL / (m * (self.k + 100)), 10, 1000))
+            budget = int(min(max(_WORK_PER_CALL / (m * (self.k + 100)), 10), 1000))
             outcome, self.k, count = simplex.pivot(
                 S, vectors, self._indices, self.k, self._inverse, self._values, budget
             )

@@ -65,7 +65,7 @@ class _WorkingSet:
         elif start is None:
             self.features = _largest(excess, _FIRST_SIZE)
         else:
-            count = np.clip(np.count_nonzero(excess > 0), 1, 3 * len(start.features))
+            count = min(np.count_nonzero(excess > 0) or 1, 3 * len(start.features))
             self.features = np.union1d(start.features, _largest(excess, int(count)))
         self._basis = Basis()
         self._block = np.empty((0, 0))
