@@ -89,3 +89,16 @@ def test_one_sample_less_moves_the_panel_little(public_folder):
         for own in (slice(1, None), slice(-1))
     )
     assert len(first & second) / len(first | second) > 0.75
+
+
+def test_a_cap_keeps_the_features_that_work_together():
+    """The difference of the first two is the best marker. Alone, each is among the weakest."""
+    rng, y = np.random.default_rng(0), np.arange(2300) % 2
+    X = rng.normal(size=(2300, 60))
+    X[:, 1] = X[:, 0] + 0.5 * X[:, 1] + 0.7 * y
+    X[:, 0] -= 0.5 * y
+    X[:, 2:14] += 0.9 * y[:, None]
+    whole = FactorAdaLDA().fit(X[:300], y[:300])
+    capped = FactorAdaLDA(max_features=2).fit(X[:300], y[:300])
+    assert capped.support_.tolist() == [0, 1]
+    assert_allclose(capped.predict_proba(X), whole.truncated(2).predict_proba(X))

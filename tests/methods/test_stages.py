@@ -14,6 +14,7 @@ from adalda import FactorAdaLDA, theory
 from adalda.methods.evidence import Units
 from adalda.methods.factor import candidates, constants
 from adalda.methods.factor.bayes import PosteriorMean
+from adalda.methods.factor.elimination import backward_elimination
 from adalda.methods.factor.fitting import views_of
 from adalda.methods.factor.holdout import HoldOut
 from adalda.methods.factor.least_angle import least_angle
@@ -136,22 +137,34 @@ def test_without_greed_the_order_is_that_of_least_angle_regression(seed):
     rng = np.random.default_rng(seed)
     X = stats.zscore(rng.normal(size=(60, 12)))
     y = X @ rng.normal(size=12)
-    order, root, coordinates = least_angle(X.T @ X, (X.T @ y)[:, None], 0, 5, 0.0)
+    order = least_angle(X.T @ X, (X.T @ y)[:, None], 0, 5, 0.0)
     assert order.tolist() == lars_path(X, y, max_iter=5)[1][:5]
-    fitted = np.linalg.lstsq(X[:, order], y)[0]
-    assert_allclose(np.linalg.solve(root.T, coordinates[:, 0]), fitted, atol=1e-9)
+
+
+@given(st.integers(0, 10**6), st.integers(0, 3))
+def test_elimination_drops_what_refitting_would_miss_least(seed, n_forced):
+    rng = np.random.default_rng(seed)
+    X, Y = rng.normal(size=(30, 8)) + rng.normal(size=(30, 1)), rng.normal(size=(30, 2))
+    order = backward_elimination(X.T @ X, X.T @ Y, n_forced).tolist()
+    assert order[:n_forced] == list(range(n_forced))
+    for size in range(8, max(n_forced, 1), -1):
+        rests = {j: [k for k in order[:size] if k != j] for j in order[n_forced:size]}
+        misfits = {j: np.linalg.lstsq(X[:, rest], Y)[1].sum() for j, rest in rests.items()}
+        assert min(misfits, key=misfits.get) == order[size - 1]
 
 
 def test_a_panel_is_the_projection_of_the_whole_rule():
     Z, y, views = problem()
     stack, (values, U) = Stack.of(views), np.linalg.eigh(Z @ Z.T)
-    trust = values**2 / (values**2 + (constants.RELIABLE_EIGENVALUE * values[1:].mean()) ** 2)
-    trust = np.maximum(trust - constants.LEAST_RELIABILITY, 0) / (1 - constants.LEAST_RELIABILITY)
+    components = (U * values / (values + values[1:].mean())) @ U.T
     between = (y[:, None] == y) / 20
     within = np.eye(40) - between
-    T = Z.T @ (between + within @ (U * trust) @ U.T @ within) @ Z / 40
+    kept = stack.score_model.between.item() / np.var(between @ Z @ stack.weights[0])
+    between = kept * between + (1 - kept) * between @ components @ between
+    T = Z.T @ (between + within @ components @ within) @ Z / 40
     np.fill_diagonal(T, 1)
-    panel = Panels.of(stack, 10, np.ones(120, bool)).discriminant(6)
+    panels = Panels.of(stack, 120, 1.0, np.ones(120, bool))
+    panel = panels.discriminant(3)
     own = panel.features
     expected = np.linalg.solve(T[np.ix_(own, own)], T[own] @ stack.weights[0])
     ratios = np.diff(panel.weights, axis=0)[0] / expected

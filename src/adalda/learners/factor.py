@@ -198,8 +198,9 @@ class FactorAdaLDA(LinearLearner):
         if not is_eligible.any():
             return self._adopt_priors(self.p_value_)
         stack = Stack.of(views)
-        panels = self._panels = Panels.of(stack, self._cap(), is_eligible)
-        size = max(panels.best_size(_USUAL_CAP / self._default_cap()), len(forced))
+        most, price = max(self._cap(), self._default_cap()), _USUAL_CAP / self._default_cap()
+        panels = self._panels = Panels.of(stack, most, price, is_eligible)
+        size = min(len(panels.features), self._cap())
 
         self.n_factors_, self.stack_weights_ = len(views.adjusted.shares), stack.shares
         self.panel_sizes_ = [*(k for k in _PANEL_SIZES if len(forced) <= k < size), size]

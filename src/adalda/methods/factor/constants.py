@@ -51,11 +51,8 @@ DISAGREEMENT_WEIGHT = 10.0
 GREED = 0.06
 """From least angle regression (0), which is steady, to forward selection (1), which is short."""
 
-TOLERATED_LOSS = 0.014
+TOLERATED_LOSS = 0.0104
 """A panel costs its size plus (error lost / this)^3: little below a point, much beyond three."""
-
-TOLERATED_VARIANCE = 0.06
-"""Likewise for the share of the whole rule's variance, so that a weak study keeps its ranking."""
 
 SIZE_SOFTNESS = 4.0
 """Sizes whose costs differ by this much are averaged, so that the size moves smoothly."""

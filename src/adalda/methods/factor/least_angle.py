@@ -8,21 +8,17 @@ from adalda.jit import kernel
 
 def least_angle(
     T: NDArray, covariances: NDArray, n_forced: int, most: int, greed: float
-) -> tuple[NDArray, NDArray, NDArray]:
+) -> NDArray:
     """Order m features with the covariance T, given their covariances (m, c) with the responses.
 
     Least angle regression (Efron et al., 2004) moves toward the least-squares fit on the chosen
     features until another is as correlated with the residual. This goes the share `greed` of the
     remaining way too (Radchenko and James, 2011). The first `n_forced` features come first.
-
-    Returns the order, the Cholesky factor of T in that order, and the responses' coordinates
-    (k, c) on the orthonormal features that the factor defines.
     """
-    most = min(max(most, n_forced), len(T))
-    order, factor = np.empty(most, np.int64), np.zeros((most, len(T)))
-    coordinates, by_response = np.empty((most, covariances.shape[1])), covariances.T.copy()
-    _walk(np.ascontiguousarray(T), by_response, n_forced, greed, order, factor, coordinates)
-    return order, np.tril(factor[:, order].T), coordinates
+    order = np.empty(min(max(most, n_forced), len(T)), np.int64)
+    factor = np.zeros((len(order), len(T)))
+    _walk(np.ascontiguousarray(T), covariances.T.copy(), n_forced, greed, order, factor)
+    return order
 
 
 @kernel
@@ -33,9 +29,11 @@ def _walk(
     greed: float,
     order: NDArray,
     factor: NDArray,
-    coordinates: NDArray,
 ) -> None:
-    """`current` holds the covariances with the residual, and `final` those at least squares."""
+    """`current` holds the covariances with the residual, and `final` those at least squares.
+
+    `factor` is filled with the Cholesky factor of T, in the order of entry.
+    """
     (c, m), final = current.shape, current.copy()
     is_free, norms = np.ones(m), np.empty((3, m))
     for k in range(len(order)):
@@ -60,7 +58,7 @@ def _walk(
             column[j] /= root
         norms[:] = 0.0
         for response in range(c):
-            coordinates[k, response] = weight = final[response, best] / root
+            weight = final[response, best] / root
             for j in range(m):
                 final[response, j] -= weight * column[j]
                 at_end, way = final[response, j], current[response, j] - final[response, j]

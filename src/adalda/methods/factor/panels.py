@@ -1,7 +1,7 @@
-"""From the whole rule to nested panels that reproduce its scores.
+"""From the whole rule to a panel that reproduces its scores, and the shorter ones inside it.
 
-This is projection predictive selection (Piironen, Paasiniemi and Vehtari, 2020). The scores are
-regressed on the features, under a covariance in which weak components count as noise.
+Which features enter is decided under a covariance of the strongest components alone, which one
+sample cannot change. How many, and their weights, under the best estimate of the covariance.
 """
 
 from dataclasses import dataclass
@@ -15,9 +15,12 @@ from scipy.special import ndtr
 
 from adalda.methods.discriminant import LEAST_NOISE, Discriminant
 from adalda.methods.factor import constants
+from adalda.methods.factor.elimination import backward_elimination
 from adalda.methods.factor.least_angle import least_angle
+from adalda.methods.factor.projection import Projection
 from adalda.methods.factor.scores import ScoreModel
 from adalda.methods.factor.stack import Stack
+from adalda.methods.factor.training import Training
 from adalda.model import softmax
 
 _MOST_SIZES_PRICED = 100
@@ -27,7 +30,7 @@ _LABEL_SMOOTHING = 0.02
 
 @dataclass(frozen=True, eq=False)
 class Panels:
-    """k features in the order of entry. Any first few of them make a panel.
+    """A panel of k features, the most needed first. Any first few of them make a shorter one.
 
     Attributes
     ----------
@@ -40,8 +43,6 @@ class Panels:
         Of those scores in new samples.
     seen : ScoreModel
         Of the features in the training samples.
-    within : ndarray of shape (k, k)
-        Their modelled covariance within a class.
     """
 
     features: NDArray
@@ -51,72 +52,47 @@ class Panels:
     coordinates: NDArray
     whole: ScoreModel
     seen: ScoreModel
-    within: NDArray
 
     @classmethod
-    def of(cls, stack: Stack, most: int, is_eligible: NDArray) -> Self:
-        training, Z, forced = stack.training, stack.training.Z, stack.training.forced
-        spectrum, K = training.spectrum, len(training.sizes)
+    def of(cls, stack: Stack, most: int, price: float, is_eligible: NDArray) -> Self:
+        """Choose at most `most` features, each of which costs `price`."""
+        training, Z, n_forced = stack.training, stack.training.Z, len(stack.training.forced)
         directions = _directions_that_matter(stack)
-        W = directions.T @ stack.weights
+        W, whole = directions.T @ stack.weights, stack.score_model.combined(directions)
         scores = Z.scores(W)
+        entrants = _order_of_entry(training, W, scores, most, is_eligible)
 
-        # The modelled covariance is F'F + diag(noise), with F = root'Z.
-        ratios = constants.RELIABLE_EIGENVALUE * spectrum.mean / spectrum.values
-        reliability = 1 / (1 + ratios**2) - constants.LEAST_RELIABILITY
-        root = training.covariance_root(
-            reliability[reliability > 0] / (1 - constants.LEAST_RELIABILITY)
-        )
-        shared = Z.directions(root @ (on_root := root.T @ scores))
-        merit = np.maximum(_shares_of_squares(shared + W), _shares_of_squares(W))
-        merit[forced], merit[~is_eligible] = np.inf, -1
-        size = max(training.pool_size(constants.PANEL_POOL), 2 * most, len(forced))
-        pool = Z.leading(merit, min(size, int(is_eligible.sum())))
-        columns, variances = Z.columns(pool), Z.squares / Z.n
-        F = root.T @ columns
-        unique = np.maximum(variances[pool] - (F * F).sum(axis=0), LEAST_NOISE)
-        noise = variances * np.median(unique / variances[pool])
-        noise[pool] = unique
-
-        # A feature whose effect varies between batches is noisier, and so enters later.
-        doubt = constants.DISAGREEMENT_WEIGHT * training.disagreement(columns)
-        unit = np.sqrt(1 + doubt / variances[pool])
-        T = (scaled := F / unit).T @ scaled
-        T.flat[:: len(T) + 1] += (unique + doubt) / unit**2
-        covariances = ((shared + noise * W)[:, pool] / unit).T
-        order, factor, coordinates = least_angle(T, covariances, len(forced), most, constants.GREED)
-        factor *= unit[order, None]
-
-        whitening = _power(on_root.T @ on_root + (noise * W) @ W.T, -0.5)
-        whole = stack.score_model.combined(directions @ whitening)
+        # The classes lie only as far apart as held-out samples show.
+        means = training.class_means(scores)
+        kept = min(np.trace(whole.between) / max(whole.shares @ (means**2).sum(axis=1), 1e-300), 1)
+        values = training.spectrum.values
+        R = training.covariance_root(values / (values + training.spectrum.mean), kept)
+        projection = Projection.of(training, R, entrants, W, scores)
+        whitening = _power(projection.score_covariance, -0.5)
+        whole = whole.combined(whitening)
         whole = whole.combined(_power(whole.within + whole.between, -0.5))
-        features, columns, F = pool[order], columns[:, order], F[K:, order]
+
+        def orthonormal(own: NDArray) -> tuple[NDArray, NDArray]:
+            root = np.linalg.cholesky(projection.T[np.ix_(own, own)])
+            covariances = projection.covariances[own] @ whitening
+            return root, solve_triangular(root, covariances, lower=True, check_finite=False)
+
+        size = max(_best_size(orthonormal(np.arange(len(entrants)))[1], whole, price), n_forced)
+        order = backward_elimination(
+            projection.T[:size, :size], projection.covariances[:size], n_forced
+        )
+        columns = Z.columns(features := entrants[order])
         means = training.class_means(columns)
         columns -= training.members @ means
-        seen = ScoreModel(means, columns.T @ columns / max(Z.dof + 1 - K, 1), training.sizes)
-        within, scale = F.T @ F + np.diag(unique[order]), 1 / Z.weight[features]
-        coordinates = coordinates @ whitening
-        return cls(features, Z.center[features], scale, factor, coordinates, whole, seen, within)
+        within = columns.T @ columns / max(Z.dof + 1 - len(means), 1)
+        center, scale = Z.center[features], 1 / Z.weight[features]
+        seen = ScoreModel(means, within, training.sizes)
+        return cls(features, center, scale, *orthonormal(order), whole, seen)
 
     @cached_property
     def errors(self) -> NDArray:
         """The error rate that the model predicts for the panel of each size from 1 to k."""
-        k, means = len(self.features), self.whole.means @ self.coordinates.T
-        stride = -(-k // _MOST_SIZES_PRICED)
-        steps = (
-            np.pad(means, ((0, 0), (0, -k % stride))).reshape(len(means), -1, stride).swapaxes(0, 1)
-        )
-        errors = _error(np.cumsum(steps @ steps.swapaxes(1, 2), axis=0), self.whole.shares)
-        return np.interp(np.arange(1, k + 1), stride * np.arange(1, len(errors) + 1), errors)
-
-    def best_size(self, price: float) -> int:
-        """Return the size with the least cost, where each feature costs `price`."""
-        sizes, means = np.arange(1, len(self.features) + 1), self.whole.means
-        lost = np.maximum(self.errors - _error(means @ means.T, self.whole.shares), 0)
-        unexplained = 1 - np.cumsum((self.coordinates**2).mean(axis=1))
-        costs = price * sizes + (lost / constants.TOLERATED_LOSS) ** 3
-        costs += (unexplained / constants.TOLERATED_VARIANCE) ** 3
-        return round(softmax(-costs[None] / constants.SIZE_SOFTNESS)[0] @ sizes)
+        return _errors_by_size(self.coordinates, self.whole)
 
     def discriminant(self, size: int) -> Discriminant:
         """Return the rule on the first features, calibrated by how much of the whole they keep."""
@@ -137,10 +113,64 @@ class Panels:
         by_class, offsets = new.log_likelihoods()
         order = np.argsort(self.features[own])
         kept = self.features[order], self.center[order], self.scale[order]
-        # The covariance seen, shrunk toward the modelled one by twice as many samples as features.
-        trust, block = (n := self.whole.sizes.sum()) / (n + 2 * len(order)), np.ix_(order, order)
-        covariance = trust * self.seen.within[block] + (1 - trust) * self.within[block]
+        # The covariances seen are shrunk toward 0 by as many samples as there are features.
+        covariance, n = self.seen.within[np.ix_(order, order)], self.whole.sizes.sum()
+        variances = np.maximum(np.diag(covariance), LEAST_NOISE)
+        covariance *= n / (n + len(order))
+        np.fill_diagonal(covariance, variances)
         return Discriminant(*kept, by_class @ weights[order].T, offsets, covariance)
+
+
+def _order_of_entry(
+    training: Training, W: NDArray, scores: NDArray, most: int, is_eligible: NDArray
+) -> NDArray:
+    """Return features as least angle regression takes them, from a pool of the likeliest."""
+    Z, spectrum, forced = training.Z, training.spectrum, training.forced
+    ratios = constants.RELIABLE_EIGENVALUE * spectrum.mean / spectrum.values
+    reliability = 1 / (1 + ratios**2) - constants.LEAST_RELIABILITY
+    R = training.covariance_root(reliability[reliability > 0] / (1 - constants.LEAST_RELIABILITY))
+
+    shared = Z.directions(R @ (R.T @ scores))
+    merit = np.maximum(_shares_of_squares(shared + W), _shares_of_squares(W))
+    merit[forced], merit[~is_eligible] = np.inf, -1
+    size = max(training.pool_size(constants.PANEL_POOL), 2 * most, len(forced))
+    pool = Z.leading(merit, min(size, int(is_eligible.sum())))
+
+    projection = Projection.of(training, R, pool, W, scores)
+    # A feature that counts as noisier is scaled down, and so enters later.
+    unit = np.sqrt(np.diag(projection.T) / (Z.squares[pool] / Z.n))[:, None]
+    T, covariances = projection.T / unit / unit.T, projection.covariances / unit
+    return pool[least_angle(T, covariances, len(forced), most, constants.GREED)]
+
+
+def _best_size(coordinates: NDArray, whole: ScoreModel, price: float) -> int:
+    """Return the size with the least cost: that of its features, and of the error that it adds."""
+    sizes, least = np.arange(1, len(coordinates) + 1), _error(whole.means @ whole.means.T, whole)
+    lost = np.maximum(_errors_by_size(coordinates, whole) - least, 0)
+    costs = price * sizes + (lost / constants.TOLERATED_LOSS) ** 3
+    return round(softmax(-costs[None] / constants.SIZE_SOFTNESS)[0] @ sizes)
+
+
+def _errors_by_size(coordinates: NDArray, whole: ScoreModel) -> NDArray:
+    k, means = len(coordinates), whole.means @ coordinates.T
+    stride = -(-k // _MOST_SIZES_PRICED)
+    steps = np.pad(means, ((0, 0), (0, -k % stride))).reshape(len(means), -1, stride).swapaxes(0, 1)
+    errors = _error(np.cumsum(steps @ steps.swapaxes(1, 2), axis=0), whole)
+    return np.interp(np.arange(1, k + 1), stride * np.arange(1, len(errors) + 1), errors)
+
+
+def _error(products: NDArray, whole: ScoreModel) -> NDArray:
+    """Return the error rate for white features with class means M.
+
+    `products` (..., K, K) is M M'. The covariance within a class is I - M' diag(shares) M.
+    A class's errors toward each rival overlap, so they add as a root sum of squares.
+    """
+    shares, identity = whole.shares, np.eye(len(whole.shares))
+    Q = np.linalg.solve(identity - products * shares, products)
+    own = np.einsum("...kk->...k", Q)
+    distances = np.sqrt(np.maximum(own[..., None] + own[..., None, :] - 2 * Q, 0))
+    pairs = ndtr(-constants.TAIL_ALLOWANCE * distances / 2) * np.sqrt(np.outer(shares, shares))
+    return np.linalg.norm(pairs * (1 - identity), axis=-1).sum(axis=-1)
 
 
 def _directions_that_matter(stack: Stack) -> NDArray:
@@ -150,17 +180,6 @@ def _directions_that_matter(stack: Stack) -> NDArray:
     p = (1 - _LABEL_SMOOTHING) * p + _LABEL_SMOOTHING / p.shape[1]
     values, vectors = np.linalg.eigh(np.diag(p.mean(axis=0)) - p.T @ p / len(p))
     return by_class.T @ (vectors * values)[:, 1:]
-
-
-def _error(products: NDArray, shares: NDArray) -> NDArray:
-    """Sum the errors between all pairs of classes, for white features with class means M.
-
-    `products` (..., K, K) is M M'. The covariance within a class is I - M' diag(shares) M.
-    """
-    Q = np.linalg.solve(np.eye(len(shares)) - products * shares, products)
-    a, b = np.triu_indices(len(shares), 1)
-    distances = np.sqrt(np.maximum(Q[..., a, a] + Q[..., b, b] - 2 * Q[..., a, b], 0))
-    return ndtr(-constants.TAIL_ALLOWANCE * distances / 2) @ (2 * np.sqrt(shares[a] * shares[b]))
 
 
 def _shares_of_squares(A: NDArray) -> NDArray:

@@ -104,15 +104,20 @@ class Training:
         effects = self._inverse_root @ self._inverse_root @ (self.members.T @ x)
         return effects - self.sizes @ effects / self.Z.n
 
-    def covariance_root(self, shares: NDArray) -> NDArray:
+    def covariance_root(self, shares: NDArray, of_classes: float = 1.0) -> NDArray:
         """Return R, such that Z'R R'Z is the covariance between classes and along components.
 
         Its first K columns are for the classes. The others are for these shares of the leading
-        components, within the classes.
+        components, within the classes. Between them, the share `of_classes` is kept in any case,
+        and of the rest what the components explain.
         """
         between = self.members @ self._inverse_root
         U = self.spectrum.U[:, : len(shares)] * np.sqrt(shares)
-        return np.c_[between, U - between @ (between.T @ U)] / np.sqrt(self.Z.n)
+        explained = between.T @ U
+        kept = of_classes * np.eye(len(explained)) + (1 - of_classes) * explained @ explained.T
+        values, vectors = np.linalg.eigh(kept)
+        root = vectors * np.sqrt(np.maximum(values, 0))
+        return np.c_[between @ root, U - between @ explained] / np.sqrt(self.Z.n)
 
     def disagreement(self, columns: NDArray) -> NDArray:
         """Return the variance of each column's class effects between batches, beyond chance."""
