@@ -8,6 +8,7 @@ import zarr
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
 from adalda import ADAM, LPDCV, AdaLDA, FactorAdaLDA
 from adalda.moments import spectrum
@@ -67,6 +68,8 @@ IN_FILES = {
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
     monkeypatch.setattr(local, "_BLOCK_VALUES", 400)
+    for name, size in ("_VALUES_AT_ONCE", 300), ("_VALUES_PER_TASK", 700), ("_VALUES_PER_SUM", 1):
+        monkeypatch.setattr(f"adalda.storage.sparse.{name}", size)
 
 
 def counts(seed, n=60, p=100, gaps=0.0):
@@ -92,6 +95,8 @@ def test_operations_against_numpy(kind, seed, n, p, c):
         (found.counts, [(~np.isnan(X[y == k])).sum(axis=0) for k in range(3)]),
         (found.means, means),
         (found.squares, np.nansum((X - means[y])[y >= 0] ** 2, axis=0)),
+        (matrix.overall_statistics().means, [np.nanmean(X, axis=0)]),
+        (matrix.overall_statistics().squares, np.nansum((X - np.nanmean(X, axis=0)) ** 2, axis=0)),
         (matrix.transposed_product(U, center), U.T @ Z),
         (matrix.product(V, center), Z @ V.T),
         (matrix.gram(center, V[0]), Z * V[0] ** 2 @ Z.T),
@@ -148,3 +153,23 @@ def test_tall_data_needs_no_gram_matrix(monkeypatch):
     monkeypatch.delattr("adalda.storage.Matrix.gram")
     found = FactorAdaLDA().fit(sparse.csr_array(X), y).predict_proba(X)
     assert np.abs(found - expected).mean() < 0.005
+
+
+@pytest.mark.parametrize("kind", ["csr", "csc"])
+def test_sparse_results_do_not_depend_on_the_number_of_threads(kind):
+    X, y = counts(0, gaps=0.1)
+    X[:4], X[:, -3:] = 0, 0
+
+    def results(n_threads):
+        matrix = store(KINDS[kind](X))
+        with threadpool_limits(n_threads):
+            return [
+                *matrix.class_statistics(y, 3),
+                matrix.product(np.ones((2, 100)), X[0]),
+                matrix.transposed_product(np.ones((60, 2)), X[0]),
+                matrix.transformed(lambda x, at: x * at).columns(np.arange(0, 100, 3)),
+                matrix.map_sorted(lambda values, starts: values),
+            ]
+
+    for alone, together in zip(results(1), results(3), strict=True):
+        np.testing.assert_array_equal(alone, together)

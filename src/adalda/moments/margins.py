@@ -20,6 +20,5 @@ class Margins:
 
     @classmethod
     def of(cls, X: Matrix) -> Self:
-        n = X.shape[0]
-        [count], [mean], squares = X.class_statistics(np.zeros(n, int), 1)
-        return cls(n, count, mean, np.sqrt(np.maximum(squares, 0) / np.maximum(count, 1)))
+        [count], [mean], squares = X.overall_statistics()
+        return cls(X.shape[0], count, mean, np.sqrt(np.maximum(squares, 0) / np.maximum(count, 1)))

@@ -97,7 +97,7 @@ class NormalScores(Step):
     def apply(self, values: NDArray, rows: Any, columns: Any) -> NDArray:
         result = np.broadcast_to(self.scores[0, columns], values.shape).copy()
         ramp = np.empty_like(result)
-        for start, width, slope in zip(self.knots, *self._segments, strict=False):
+        for start, width, slope in self._segments:
             np.subtract(values, start[columns], out=ramp)
             np.minimum(np.maximum(ramp, 0, out=ramp), width[columns], out=ramp)
             result += np.multiply(ramp, slope[columns], out=ramp)
@@ -111,9 +111,13 @@ class NormalScores(Step):
         )
 
     @cached_property
-    def _segments(self) -> tuple[NDArray, NDArray]:
+    def _segments(self) -> list[tuple[NDArray, NDArray, NDArray]]:
+        """Each one's start, width and slope. In sparse data most are flat for every feature."""
         widths, rises = np.diff(self.knots, axis=0), np.diff(self.scores, axis=0)
-        return widths, np.divide(rises, widths, out=np.zeros_like(rises), where=widths > 0)
+        slopes = np.divide(rises, widths, out=np.zeros_like(rises), where=widths > 0)
+        segments = list(zip(self.knots, widths, slopes, strict=False))
+        # One stays in any case, to pass the gaps on.
+        return [segment for segment in segments if segment[2].any()] or segments[:1]
 
 
 @dataclass(frozen=True, eq=False)

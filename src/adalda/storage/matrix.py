@@ -60,6 +60,7 @@ class Matrix(ABC):
         self.passes: list[None] = []
         self._transform: Callable | None = None
         self._kept: tuple[NDArray, list] = (np.empty(0, int), [])
+        self._of_all_rows: ClassStatistics | None = None
 
     @abstractmethod
     def _run(self, plan: Pass) -> Any: ...
@@ -68,7 +69,15 @@ class Matrix(ABC):
         """Count, average and sum squares by class. Rows with a negative label are left out."""
         joins = ClassStatistics.of_more_rows, ClassStatistics.of_more_columns
         operation = partial(_call, "class_statistics", n_classes=n_classes)
-        return self._read(Pass(operation, (labels,), (), *joins))
+        statistics = self._read(Pass(operation, (labels,), (), *joins))
+        if labels.min() >= 0:
+            self._of_all_rows = statistics
+        return statistics
+
+    def overall_statistics(self) -> ClassStatistics:
+        """Return the statistics of all rows as one class, from those by class if they are known."""
+        known = self._of_all_rows or self.class_statistics(np.zeros(self.shape[0], int), 1)
+        return known.overall()
 
     def transposed_product(self, U: NDArray, center: NDArray) -> NDArray:
         """Return U'(X - center), of shape (c, p), for U of shape (n, c)."""
@@ -110,7 +119,7 @@ class Matrix(ABC):
         if len(new := np.setdiff1d(features, known)) or not blocks:
             wanted = np.zeros(self.shape[1], bool)
             wanted[new] = True
-            fetched = self._read(Pass(_select, (), (wanted,), _above, _beside))
+            fetched = self._read(Pass(partial(_call, "select"), (), (wanted,), _above, _beside))
             fetched = fetched.tocsc() if sparse.issparse(fetched) else fetched
             known, blocks = self._kept = np.r_[known, new], [_beside([*blocks, fetched])]
         order = np.argsort(known)
@@ -122,8 +131,8 @@ class Matrix(ABC):
 
     def columns(self, features: NDArray) -> NDArray:
         """Return these columns as a new float64 array."""
-        strips = [strip for _, strip in self.row_strips(features)]
-        return strips[0] if len(strips) == 1 else np.concatenate(strips)
+        columns = self.select(features).astype(np.float64, copy=False)
+        return columns.toarray() if sparse.issparse(columns) else columns
 
     def sample_of_columns(self, eligible: NDArray, key: NDArray) -> NDArray:
         """Return some of the eligible columns, evenly spaced in the order of the key."""
@@ -143,7 +152,7 @@ class Matrix(ABC):
 
     def _twin(self) -> Self:
         other = copy(self)
-        other._kept = (np.empty(0, int), [])
+        other._kept, other._of_all_rows = (np.empty(0, int), []), None
         return other
 
     def _read(self, plan: Pass) -> Any:
@@ -162,10 +171,6 @@ def _on_block(operation: Callable, function: Callable | None, block: Any, *argum
 
 def _call(method: str, tile: Tile, *arguments: Any, **options: Any) -> Any:
     return getattr(tile, method)(*arguments, **options)
-
-
-def _select(tile: Tile, wanted: NDArray) -> Any:
-    return tile.values[:, np.flatnonzero(wanted)]
 
 
 def _gram(tile: Tile, center: NDArray, weight: NDArray) -> NDArray:

@@ -33,6 +33,15 @@ class ClassStatistics(NamedTuple):
         with np.errstate(invalid="ignore", over="ignore"):
             return reduce(pooled, parts)
 
+    def overall(self) -> "ClassStatistics":
+        """Return the statistics of all classes as one."""
+        classes = (
+            ClassStatistics(n[None], mean[None], 0 * self.squares)
+            for n, mean in zip(self.counts, self.means, strict=True)
+        )
+        counts, means, between = self.of_more_rows(classes)
+        return ClassStatistics(counts, means, self.squares + between)
+
     @staticmethod
     def of_more_columns(parts: Iterable["ClassStatistics"]) -> "ClassStatistics":
         return ClassStatistics(*(np.concatenate(x, axis=-1) for x in zip(*parts, strict=True)))
@@ -74,6 +83,10 @@ class Tile(ABC):
 
         Each column is sorted, with the gaps last.
         """
+
+    def select(self, wanted: NDArray) -> Any:
+        """Return the columns that this mask holds."""
+        return self.values[:, np.flatnonzero(wanted)]
 
     def _strips(self) -> list[slice]:
         n, p = self.values.shape
