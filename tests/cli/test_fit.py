@@ -1,6 +1,7 @@
 """`adalda fit`, from the file to the probabilities of the saved model."""
 
 import csv
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from adalda import FactorAdaLDA, load
+from adalda.learners import factor
 from adalda.prepare import TrainingRange
 from tests.io.savings import WAYS
 from tests.lab import MARKERS, make_study, measurements, run_cli
@@ -225,3 +227,13 @@ def test_counts_are_normalised_unless_told_otherwise():
     assert "read counts, total normalisation" in fit(counts).err
     assert "read counts, log2(1 + x) " in fit(counts, "--normalize", "none").err
     assert "normalisation" not in fit(STUDY).err
+
+
+def test_a_report_fits_and_tests_all_samples_once(tmp_path, monkeypatch):
+    make_study().to_csv(data := tmp_path / "study.csv")
+    spies = {name: Mock(wraps=getattr(factor, name)) for name in ("Standardized", "marker_tests")}
+    for name, spy in spies.items():
+        monkeypatch.setattr(factor, name, spy)
+    flags = "--label", "Class", "--repeats", 1, "--jobs", 1, "--report", tmp_path / "report.html"
+    assert run_cli("fit", data, *flags).status == 0
+    assert [spy.call_count for spy in spies.values()] == [1 + 5, 1]

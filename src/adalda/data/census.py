@@ -65,9 +65,9 @@ class Census:
 
         def reduced(operation: np.ufunc, cells: NDArray, start: float) -> NDArray:
             if not sparse:
-                return operation.reduce(
-                    cells, axis=0, initial=start, dtype=float if operation is np.add else None
-                ).astype(float)
+                # Counts are summed in a narrow type, which takes half the time.
+                kind = np.int32 if cells.dtype == bool else float if operation is np.add else None
+                return operation.reduce(cells, axis=0, initial=start, dtype=kind).astype(float)
             result = np.full(p, start, float)
             operation.at(result, columns, cells.astype(float, copy=False))
             return result

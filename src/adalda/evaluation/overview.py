@@ -35,6 +35,8 @@ def column_blocks(X: Any) -> Iterator[NDArray]:
 
 def column_means(values: NDArray) -> NDArray:
     """Return the mean of what was seen in each column, or NaN if nothing was."""
+    if len(values) and not np.isnan(sums := values.sum(axis=0)).any():
+        return sums / len(values)
     counts = (~np.isnan(values)).sum(axis=0)
     return np.nansum(values, axis=0) / np.where(counts > 0, counts, np.nan)
 
@@ -71,15 +73,15 @@ class Overview:
         means, gaps, shifts, spread = [], [], [], 0.0
         for block in column_blocks(prepared):
             means.append(column_means(block))
-            gaps.append(np.isnan(block).mean(axis=0))
+            gaps.append((is_gap := np.isnan(block)).sum(axis=0, dtype=np.int32) / n)
             deviations = block - means[-1]
-            totals += np.nansum(deviations, axis=1)
+            totals += deviations.sum(axis=1, where=~is_gap)
             scales = np.sqrt(column_means(deviations**2))
             spread += np.nansum(scales) / p
             by_class = np.array([column_means(deviations[truth == k]) for k in np.unique(truth)])
             comparable = (scales > 0) & ~np.isnan(by_class).any(axis=0)
             shifts.append(by_class[:, comparable] / scales[comparable])
-            seen += (~np.isnan(block)).sum(axis=1)
+            seen += block.shape[1] - is_gap.sum(axis=1, dtype=np.int32)
         feature_gaps = np.concatenate(gaps)
         evenly = np.linspace(0, p - 1, min(p, _MAPPED_FEATURES)).round().astype(int)
         mapped = np.argsort(feature_gaps, kind="stable")[evenly]

@@ -231,6 +231,7 @@ def _correlations(left: NDArray, right: NDArray) -> NDArray:
     (a, in_a), (b, in_b) = _standardized(left), _standardized(right)
     if in_a.all() and in_b.all():
         return np.clip(a.T @ b / len(a), -1, 1)
+    in_a, in_b = in_a.astype(float), in_b.astype(float)
     pairs = np.maximum(in_a.T @ in_b, 1)
     sum_a, sum_b = a.T @ in_b, in_a.T @ b
     squares = ((a**2).T @ in_b - sum_a**2 / pairs) * (in_a.T @ b**2 - sum_b**2 / pairs)
@@ -241,8 +242,9 @@ def _correlations(left: NDArray, right: NDArray) -> NDArray:
 
 
 def _standardized(values: NDArray) -> tuple[NDArray, NDArray]:
-    means = column_means(values)
-    spread = np.sqrt(column_means((values - means) ** 2))
-    varies = spread > 1e-12 * np.abs(means)
-    scaled = np.nan_to_num((values - means) / np.where(varies, spread, np.inf))
-    return scaled, (~np.isnan(values)).astype(float)
+    """Return the columns with mean 0 and variance 1, and 0 at the gaps; and where they are seen."""
+    is_seen, scaled = ~np.isnan(values), values - (means := column_means(values))
+    scaled[~is_seen] = 0
+    spread = np.sqrt(np.einsum("ij,ij->j", scaled, scaled) / np.maximum(is_seen.sum(axis=0), 1))
+    scaled /= np.where(spread > 1e-12 * np.abs(means), spread, np.inf)
+    return scaled, is_seen

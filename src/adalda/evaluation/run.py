@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,7 @@ from adalda.names import listing
 from adalda.options import build_workflow
 from adalda.prepare import Adjustment
 from adalda.prepare.adjustment import AS_IS, CENTER
+from adalda.resampling.runner import jobs_for, meanwhile
 from adalda.resampling.schemes import Scheme, SeparateTest, Split, choose_scheme
 
 
@@ -166,7 +168,9 @@ def _evaluate(
     model = final.to_model() if final.is_linear_ else None
     on_test = _score(test, final, study) if test else None
     tally.count(1)
-    folds = tally.run(tasks)
+    n_jobs = jobs_for(study.X, tally.n_jobs)
+    with meanwhile(partial(_described, fitted, goal, seed), n_jobs) as description:
+        folds = tally.run(tasks)
     resampled = HeldOut.of(folds, study)
 
     # Measure: on the test set if there is one, and otherwise on the folds.
@@ -184,18 +188,11 @@ def _evaluate(
         permutation = PermutationTest.of(held_out, refitted_aucs(design, shuffles, tally))
 
     # Describe the data and the panel.
-    rows = overview_rows(study.y, study.X.shape[1], seed)
-    shown = study.with_samples(rows)
-    shown = final.prepare(shown)
-    prepared = shown.X
-    prepared = prepared.compute() if is_lazy(prepared) else prepared
-    overview = Overview.of(prepared, resampled.truth[rows])
-    frequency, panel, markers = np.empty(0), None, None
+    (shown, overview, markers), frequency, panel = description(), np.empty(0), None
     if model:
         frequency = selection_frequency(folds, model.n_features)
-        markers = fitted.marker_table(goal and study.classes[goal.positive])
         panel = Panel.of(
-            model, prepared, shown, markers, frequency, resampled.performance().error.value
+            model, shown.X, shown, markers, frequency, resampled.performance().error.value
         )
 
     withheld, transfer = np.zeros(len(scored)), None
@@ -255,6 +252,17 @@ def learn_threshold(
     tasks = [Task(split, study.y) for split in design.splits]
     folds = Tally(design, len(tasks), n_jobs, progress).run(tasks)
     return goal.threshold(HeldOut.of(folds, study).probabilities, study)
+
+
+def _described(fitted: Fit, goal: Goal | None, seed: int) -> tuple[Study, Overview, Any]:
+    """Return what needs no folds: some prepared samples, their outline, and any marker table."""
+    study, final = fitted.study, fitted.workflow
+    rows = overview_rows(study.y, study.X.shape[1], seed)
+    shown = final.prepare(study.with_samples(rows))
+    shown = replace(shown, X=shown.X.compute()) if is_lazy(shown.X) else shown
+    overview = Overview.of(shown.X, np.unique(study.y, return_inverse=True)[1][rows])
+    positive = goal and study.classes[goal.positive]
+    return shown, overview, fitted.marker_table(positive) if final.is_linear_ else None
 
 
 def _score(test: SeparateTest, final: Workflow, training: Study) -> Trial:

@@ -130,8 +130,10 @@ class Preparer:
 
     def depth_matched(self, training: Study) -> Study:
         """Return the training samples, with fewer reads in a class that was sequenced deeper."""
+        if not self._kept_reads or is_lazy(training.X):
+            return training
         X, assays = training.X, np.array(training.assays or [None] * training.X.shape[1])
-        for assay, shares in () if is_lazy(X) else self._kept_reads.items():
+        for assay, shares in self._kept_reads.items():
             columns = np.flatnonzero((assays == assay) | (assay is None))
             X = thinned(X, columns, np.array([shares[label] for label in training.y.tolist()]))
         return replace(training, X=X)

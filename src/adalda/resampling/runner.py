@@ -1,7 +1,9 @@
 """Running many fits on all cores, or on a cluster."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed
@@ -31,12 +33,22 @@ def run_fits(
     backend = "sequential" if n_jobs == 1 else None
     parallel = Parallel(n_jobs, backend, prefer=prefer, return_as="generator_unordered")
     results = {}
-    # One BLAS thread for each fit is faster, and gives the same sums on any number of cores.
-    with one_blas_thread(), warnings.catch_warnings(action="ignore"):
+    with _side_by_side():
         for number, result in parallel(jobs):
             results[number] = result
             on_result(number, result)
     return [results[number] for number in range(len(tasks))]
+
+
+@contextmanager
+def meanwhile(function: Callable[[], Result], n_jobs: int | None) -> Iterator[Callable[[], Result]]:
+    """Call a function beside the fits that the block runs. Yield what returns its result."""
+    with _side_by_side(), ThreadPoolExecutor(1) as worker:
+        if n_jobs in (1, None):
+            result = function()
+            yield lambda: result
+        else:
+            yield worker.submit(function).result
 
 
 def jobs_for(X: Any, n_jobs: int | None) -> int | None:
@@ -48,6 +60,13 @@ def jobs_that_fit(n_jobs: int | None, n_values: int) -> int | None:
     """Use fewer than all cores where each fit holds a matrix of so many values."""
     room = max(_MOST_BYTES // (BYTES_PER_VALUE * max(n_values, 1)), 1)
     return room if n_jobs == -1 and room < cpu_count() else n_jobs
+
+
+@contextmanager
+def _side_by_side() -> Iterator[None]:
+    """One BLAS thread for each fit is faster, and gives the same sums on any number of cores."""
+    with one_blas_thread(), warnings.catch_warnings(action="ignore"):
+        yield
 
 
 def _numbered(number: int, function: Callable[..., Result], task: tuple) -> tuple[int, Result]:
