@@ -40,11 +40,18 @@ def sparse_counts(n, p, density, seed=0):
     return sparse.vstack(blocks, format="csr"), y
 
 
-def public(name):
-    """Return a public set as a study, with its subjects and assays, and numbers for its classes."""
+def public_paths():
+    """Return the file of each public set, by its name."""
     if "ADALDA_DATA" not in os.environ:
         raise SystemExit("Set ADALDA_DATA to the folder of public data. See docs/data.md.")
-    data = np.load(next(Path(os.environ["ADALDA_DATA"]).glob(f"*/{name}.npz")))
+    root = Path(os.environ["ADALDA_DATA"])
+    paths = (path for folder in ("assays", "data") for path in sorted(root.glob(f"{folder}/*.npz")))
+    return {path.stem: path for path in paths}
+
+
+def public(name):
+    """Return a public set as a study, with its subjects and assays, and numbers for its classes."""
+    data = np.load(public_paths()[name])
     y, groups = np.unique(data["y"], return_inverse=True)[1], data.get("group", False)
     columns = {"cohort": data["cohort"]} if "cohort" in data else None
     X, assays = data["X"].astype(float), data.get("block")
