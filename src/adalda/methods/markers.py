@@ -1,37 +1,38 @@
 """A test of each feature that allows for latent factors, with control of the false discovery rate.
 
 Much of a feature's difference between classes is the chance difference of the factors, times its
-loadings. Regressing the differences on the loadings, over all features, finds that part and takes
-it out (Gagnon-Bartsch, Jacob and Speed, 2013; Wang, Zhao, Hastie and Owen, 2017).
+loadings. Features that show no difference of their own, the controls, tell what that part is, and
+it is taken out. This follows the ridged inverse method, RUV-rinv, of Gagnon-Bartsch, Jacob and
+Speed (2013): generalised least squares, with the samples' covariance estimated from the controls.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import digamma, fdtrc, fdtri, polygamma
+from scipy.special import fdtrc, fdtri
 
 from adalda.methods.evidence import Units
 from adalda.methods.factor.training import Training
-from adalda.moments.spectrum import components
+from adalda.methods.rotation import Rotated, rotated_assays, squares
 
-_SAMPLES_PER_FACTOR = 6
-_FEATURES_PER_FACTOR = 20
-_MOST_FACTORS = 30
-# Tukey's biweight gives no weight to a feature with a p-value below this.
-_OUTLYING = 0.001
-_ROBUST_STEPS = 8
-# Features share noise in small clusters, so the regression has this many times its nominal error.
-_CLUSTER_SIZE = 5
-# The test that suits the study gets this share of the error rate, and the other the rest.
-_MAIN_SHARE = 0.85
-# The plain test suits it if that finds more at the first rate than the adjusted at the second.
-_STRICT, _USUAL = 0.025, 0.05
-_MOST_PRIOR_DOF = 50.0
+# Fewer features than this cannot serve as each other's controls.
+_FEWEST_FEATURES = 20
+# As a share of the mean eigenvalue. From 0.1 to 1, the power hardly depends on it.
+_RIDGE = 0.5
+# A control has a q above this. It is lenient, since a marker among the controls misleads, while
+# a control that is lost costs next to nothing.
+_CONTROL_Q = 0.2
+# Where nearly all features differ, this share still serves as controls.
+_LEAST_CONTROLS = 0.25
+# By then the controls have settled, but for a few at the threshold.
+_MOST_ROUNDS = 4
+# The plain test starts with one vote, and the adjusted one with a vote for each so many features.
+# Among many, a factor moves many, so a few that the plain test alone finds are likely chance.
+_FEATURES_PER_VOTE, _MOST_VOTES = 40, 5
+_USUAL_RATE = 0.05
+# Only the leading features are fetched, for the bound on heavy tails.
 _MOST_BOUNDED = 2000
-# The error squares at each step, and is rounding after this many for any variance of logarithms.
-_NEWTON_STEPS = 12
-_LOADINGS_AT_ONCE = 1 << 23
 
 
 class MarkerTests(NamedTuple):
@@ -42,39 +43,87 @@ class MarkerTests(NamedTuple):
 
 
 def marker_tests(training: Training, units: Units, is_ranked: bool) -> MarkerTests:
-    Z, spectrum, classes = training.Z, training.spectrum, units.class_basis
-    usable, (_, c) = np.flatnonzero(Z.usable), classes.shape
-    embedding = units.of(spectrum.U * np.sqrt(spectrum.values))
-    rank = min(units.dof // _SAMPLES_PER_FACTOR, len(usable) // _FEATURES_PER_FACTOR, _MOST_FACTORS)
-    factors = components(embedding - classes @ (classes.T @ embedding))[1][:, :rank]
-    projections = Z.directions(units.spread(np.c_[classes, factors]))[:, usable]
-    differences, loadings = projections[:c], projections[c:]
+    """Test each assay against its own controls, and control the error rate over all of them."""
+    Z = training.Z
+    p, q = np.full((2, len(Z.usable)), np.nan)
+    for positions, features in rotated_assays(training, units, is_ranked):
+        p[positions] = plain = plain_p_values(features)
+        if len(features.loadings) and len(positions) >= _FEWEST_FEATURES:
+            p[positions] = blended(adjusted_p_values(features, plain), plain)
 
-    total = _total_squares(training, units)[usable]
-    # A gap counts as the mean, and so takes away a degree of freedom.
-    seen, scale = Z.counts[usable] / Z.n, 1 if is_ranked else Z.weight[usable] ** -2.0
-    dof = np.maximum(seen * units.dof - c, 0)
+    count = min(np.count_nonzero(p < _USUAL_RATE), training.pool_size(_MOST_BOUNDED))
+    leaders = np.argsort(p)[:count]
+    p[leaders] = np.maximum(p[leaders], units.heavy_tail_bounds(Z.columns(leaders)))
+    q[Z.usable] = q_values(p[Z.usable])
+    return MarkerTests(p, q)
 
-    def variances(squares: NDArray, dof: NDArray) -> tuple[NDArray, NDArray]:
-        own = np.maximum(squares, 1e-9 * total) / np.maximum(dof, 1e-3) * scale
-        own, dof = (own, dof) if is_ranked else _moderated(own, dof, training.assays[usable])
-        return own / scale * seen, np.maximum(dof, 1e-3)
 
-    within = total - (differences**2).sum(axis=0)
-    variance, plain_dof = variances(within, dof)
-    p = plain = fdtrc(c, plain_dof, (differences**2).sum(axis=0) / c / variance)
-    if len(loadings):
-        variance, dof = variances(within - (loadings**2).sum(axis=0), dof - seen * len(loadings))
-        adjusted = _adjusted_p_values(differences, loadings, variance, dof)
-        is_plain = _discoveries(plain, _STRICT) > _discoveries(adjusted, _USUAL)
-        share = 1 - _MAIN_SHARE if is_plain else _MAIN_SHARE
-        p = np.minimum(np.minimum(adjusted / share, plain / (1 - share)), 1)
+def plain_p_values(features: Rotated) -> NDArray:
+    """Test each feature by itself, with the moderated F test."""
+    within = squares(features.loadings) + features.rest
+    F, dof = features.f_statistics(squares(features.differences), within)
+    return fdtrc(len(features.differences), dof, F)
 
-    leaders = np.argsort(p)[: min(np.count_nonzero(p < _USUAL), training.pool_size(_MOST_BOUNDED))]
-    p[leaders] = np.maximum(p[leaders], units.heavy_tail_bounds(Z.columns(usable[leaders])))
-    tests = MarkerTests(*np.full((2, len(Z.usable)), np.nan))
-    tests.p[usable], tests.q[usable] = p, q_values(p)
-    return tests
+
+def adjusted_p_values(features: Rotated, p: NDArray) -> NDArray:
+    """Choose the controls by these p-values, test against them, and repeat until they settle."""
+    c, controls = len(features.differences), np.zeros(len(p), bool)
+    for _ in range(_MOST_ROUNDS):
+        chosen = (q_values(p) > _CONTROL_Q) | (p >= np.quantile(p, 1 - _LEAST_CONTROLS))
+        if np.array_equal(chosen, controls):
+            break
+        F, dof = ridged_inverse(features, controls := chosen)
+        # Where the typical control is past its null, the null is widened (Devlin and Roeder, 1999).
+        inflation = np.median(F[controls]) / fdtri(c, np.median(dof), 0.5)
+        p = fdtrc(c, dof, F / max(inflation, 1))
+    return p
+
+
+def ridged_inverse(features: Rotated, controls: NDArray) -> tuple[NDArray, NDArray]:
+    """Return the F statistics of d - a'L and their degrees of freedom.
+
+    Here d are the differences and L the loadings. Over the controls, a = M L d' is the ridge
+    regression of d on L, with M = (L L' + ridge)^-1. Then d - a'L has the covariance v (I + a'a),
+    where a feature's v is estimated by |M L|^2 / trace(M^2): its variance within the classes, with
+    each direction weighted as the adjustment leaves it.
+    """
+    d, L, rest_dof = features.differences, features.loadings, features.rest_dof
+    of_controls = L * controls
+    values, vectors = np.linalg.eigh(of_controls @ L.T)
+    # The directions past the leading components are taken to share one eigenvalue.
+    rest_value = features.rest @ controls / max(rest_dof, 1)
+    spectrum = np.r_[values, np.full(rest_dof, rest_value)]
+    ridge = _RIDGE * spectrum.sum() / min(len(spectrum), controls.sum())
+    M = (vectors / (values + ridge)) @ vectors.T
+    a = M @ (of_controls @ d.T)
+    left = d - a.T @ L
+    between = (left * (np.linalg.inv(np.eye(len(d)) + a.T @ a) @ left)).sum(axis=0)
+
+    whitened, weights = M @ L, (spectrum + ridge) ** -2.0
+    # Leaving a feature out of the controls multiplies its M L by this (Sherman and Morrison).
+    # That must go for its rest too, which is otherwise the same in or out.
+    stretch = 1 + np.einsum("ij,ij->j", L, whitened) * ~controls
+    rest = features.rest * (stretch / (rest_value + ridge)) ** 2
+    within = (squares(whitened) + rest) / weights.mean()
+    # Satterthwaite's (1946) degrees of freedom, for the typical feature.
+    terms = weights * spectrum
+    return features.f_statistics(between, within, terms.mean() ** 2 / np.mean(terms**2))
+
+
+def blended(adjusted: NDArray, plain: NDArray) -> NDArray:
+    """Combine the tests by a weighted Bonferroni bound, with weights from what each alone finds.
+
+    A factor that the class drives is no chance, yet the adjustment takes it out. The plain test
+    finds its features.
+    """
+    is_found = q_values(adjusted) <= _USUAL_RATE
+    only_adjusted = np.count_nonzero(is_found & (q_values(plain) > _USUAL_RATE))
+    # Among the others alone, or markers would lower the bar for a factor that differs by chance.
+    only_plain = np.count_nonzero(q_values(plain[~is_found]) <= _USUAL_RATE)
+    head_start = min(len(plain) / _FEATURES_PER_VOTE, _MOST_VOTES)
+    # A discovery does not vote for itself.
+    votes = np.array([head_start, 1]) + np.maximum([only_adjusted - 1, only_plain - 1], 0)
+    return np.minimum((np.c_[adjusted, plain] * votes.sum() / votes).min(axis=1), 1)
 
 
 def q_values(p: NDArray) -> NDArray:
@@ -82,66 +131,3 @@ def q_values(p: NDArray) -> NDArray:
     order, q = np.argsort(-p), np.empty(len(p))
     q[order] = np.minimum.accumulate(p[order] * len(p) / np.arange(len(p), 0, -1))
     return q
-
-
-def _discoveries(p: NDArray, rate: float) -> int:
-    return int(np.count_nonzero(q_values(p) <= rate))
-
-
-def _total_squares(training: Training, units: Units) -> NDArray:
-    if not training.subjects.is_grouped:
-        return training.Z.squares
-    basis, step = (
-        units.spread(np.eye(len(units.labels))),
-        _LOADINGS_AT_ONCE // len(training.assays) + 1,
-    )
-    parts = (
-        training.Z.directions(basis[:, at : at + step]) for at in range(0, basis.shape[1], step)
-    )
-    return np.sum([np.einsum("ij,ij->j", part, part) for part in parts], axis=0) + 1e-100
-
-
-def _adjusted_p_values(
-    differences: NDArray, loadings: NDArray, variance: NDArray, dof: NDArray
-) -> NDArray:
-    """Test d - a'L, whose covariance is the residual variance times I + a'a."""
-    d, L, c = differences / np.sqrt(variance), loadings / np.sqrt(variance), len(differences)
-    weights = np.ones(d.shape[1])
-    for _ in range(_ROBUST_STEPS):
-        influence = np.linalg.pinv((L * weights) @ L.T, hermitian=True) @ L
-        a = (influence * weights) @ d.T
-        residuals = d - a.T @ L
-        F = (residuals * np.linalg.solve(np.eye(c) + a.T @ a, residuals)).sum(axis=0) / c
-        # The error of `a` matters most to a feature that is nearly a factor by itself.
-        F /= 1 + _CLUSTER_SIZE * (L * influence).sum(axis=0)
-        # Where the typical feature is past its null, the null is widened (Devlin and Roeder, 1999).
-        F /= max(np.median(F) / fdtri(c, np.median(dof), 0.5), 1)
-        weights = np.maximum(1 - F / fdtri(c, np.median(dof), 1 - _OUTLYING), 0) ** 2
-    return fdtrc(c, dof, F)
-
-
-def _moderated(variances: NDArray, dof: NDArray, assays: NDArray) -> tuple[NDArray, NDArray]:
-    """Shrink each variance toward those of its assay, and add degrees of freedom (Smyth, 2004)."""
-    variances, dof = variances.copy(), dof.copy()
-    for own in (assays == assay for assay in np.unique(assays)):
-        half, is_known = np.maximum(dof[own], 1) / 2, dof[own] >= 1
-        if is_known.sum() < _FEATURES_PER_FACTOR:
-            continue
-        logs = (np.log(variances[own]) - digamma(half) + np.log(half))[is_known]
-        excess = logs.var() - polygamma(1, np.median(half))
-        prior = _MOST_PRIOR_DOF / 2
-        if excess > polygamma(1, prior):
-            prior = _inverse_trigamma(excess)
-        typical = np.exp(logs.mean() + digamma(prior) - np.log(prior))
-        variances[own] = (dof[own] * variances[own] + 2 * prior * typical) / (dof[own] + 2 * prior)
-        dof[own] += 2 * prior
-    return variances, dof
-
-
-def _inverse_trigamma(value: float) -> float:
-    """Newton's method on 1 / trigamma, which is nearly linear (Smyth, 2004)."""
-    x = 0.5 + 1 / value
-    for _ in range(_NEWTON_STEPS):
-        trigamma = polygamma(1, x)
-        x += trigamma * (1 - trigamma / value) / polygamma(2, x)
-    return x

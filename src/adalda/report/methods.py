@@ -43,10 +43,14 @@ _REFERENCES = {
     "Society B, 81, 675-705.",
     "Efron, 2009": "Efron, B. (2009). Empirical Bayes estimates for large-scale prediction "
     "problems. Journal of the American Statistical Association, 104, 1015-1028.",
+    "Gagnon-Bartsch et al., 2013": "Gagnon-Bartsch, J. A., Jacob, L. and Speed, T. P. (2013). "
+    "Removing unwanted variation from high dimensional data with negative controls. Technical "
+    "Report 820, Department of Statistics, University of California, Berkeley.",
     "Piironen et al., 2020": "Piironen, J., Paasiniemi, M. and Vehtari, A. (2020). Projective "
     "inference in high-dimensional problems. Electronic Journal of Statistics, 14, 2155-2197.",
-    "Wang et al., 2017": "Wang, J., Zhao, Q., Hastie, T. and Owen, A. B. (2017). Confounder "
-    "adjustment in multiple hypothesis testing. Annals of Statistics, 45, 1863-1894.",
+    "Smyth, 2004": "Smyth, G. K. (2004). Linear models and empirical Bayes methods for assessing "
+    "differential expression in microarray experiments. Statistical Applications in Genetics and "
+    "Molecular Biology, 3, Article 3.",
 }
 
 
@@ -84,9 +88,11 @@ def _model(result: Evaluation) -> Iterator[str]:
             yield sentence.format(value.strip("[]"))
     yield f"Fitted on all samples, it uses {counted(len(result.panel.features), 'feature')}."
     yield (
-        "Single features were tested with moderated statistics that allow for latent factors "
-        "(Wang et al., 2017), with control of the false discovery rate (Benjamini and Hochberg, "
-        "1995)."
+        "Single features were tested with moderated statistics (Smyth, 2004), both plainly and "
+        "after adjustment for latent factors by the ridged inverse method (Gagnon-Bartsch et al., "
+        "2013), with the features that showed no difference as controls. The two tests were "
+        "combined by a weighted Bonferroni bound, and the false discovery rate was controlled "
+        "(Benjamini and Hochberg, 1995)."
     )
 
 
