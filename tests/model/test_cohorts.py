@@ -9,6 +9,7 @@ from scipy import sparse
 import adalda
 from adalda import Study
 from adalda.data.gaps import Gap
+from adalda.prepare import Alignment
 from tests.lab import run_cli
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*confounded", "ignore:In this cohort a shift")
@@ -178,3 +179,25 @@ def test_cells_are_pooled_into_donors():
     assert_allclose(model.predict_proba(cells, pool="donor"), adalda.fit(sums).predict_proba(sums))
     assert len(model.assess(cells).samples) == 1000
     assert adalda.evaluate(cells, pool="donor", repeats=1).setting.n_samples == 20
+
+
+def spiky(seed, n=120):
+    """Skewed features that are mostly zero, with now and then a wild value."""
+    rng, y = np.random.default_rng(seed), np.arange(n) % 2
+    latent = rng.normal(size=(n, 200)) + 1.2 * np.outer(y, np.arange(200) < 12)
+    return np.expm1(2 * np.maximum(latent, 0)) - 1, y
+
+
+def test_moving_costs_nothing_where_skewed_values_already_agree():
+    model, cohorts = adalda.fit(Study.from_arrays(*spiky(0))), [spiky(s) for s in range(1, 9)]
+    for X, _ in cohorts:
+        moved, plain = (model.assess(X, new_batch=b).probabilities for b in ("center", None))
+        assert np.abs(moved - plain).mean() < 0.02
+
+
+def test_a_feature_that_is_constant_in_a_cohort_is_not_blown_up():
+    study = several([0.5] * 3)
+    model, (X, _) = adalda.fit(study), cohort(9, scale=0.5)
+    X[:, model.panel.positions[0]] = 9 + 1e-5 * np.arange(80)
+    [alignment] = model.moved(X).preparation.of_kind(Alignment)
+    assert alignment.slope.max() < 2

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adalda.methods.factor.bayes import PosteriorMean
-from adalda.model.moving import shrunk
+from adalda.model.shrinkage import shrunk_log_scales
 from adalda.prepare import Adjustment
 
 # A feature that is nearly constant in a batch says nothing of that batch's scale.
@@ -43,11 +43,11 @@ def keeping_classes(
         squares, dof * variance, out=np.full_like(dof, np.nan), where=squares * dof > 0
     )
     noise = 1 / np.maximum(dof, 1)
-    logs = np.array(
-        [shrunk(x, v) for x, v in zip((np.log(ratios) + noise) / 2, noise, strict=True)]
-    )
-    centers = np.median(logs, axis=1, keepdims=True)
-    slopes = np.exp(-np.clip(logs, centers - _LARGEST_LOG_SCALE, centers + _LARGEST_LOG_SCALE))
+    logs = [
+        shrunk_log_scales((np.log(own) + variance) / 2, variance, _LARGEST_LOG_SCALE)
+        for own, variance in zip(ratios, noise, strict=True)
+    ]
+    slopes = np.exp(-np.array(logs))
 
     kept = step.effects.copy()
     kept[rows] -= (mixes - members.mean(axis=0)) @ effects / slopes

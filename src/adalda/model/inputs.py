@@ -10,8 +10,7 @@ from adalda.data import Study
 from adalda.data.features import Features
 from adalda.data.gaps import Gap, has_reason
 from adalda.data.matrix import numbers_in, take
-from adalda.model.linear import LinearRule
-from adalda.model.moving import Move, find_move
+from adalda.model.moving import Move
 from adalda.model.sentinels import Sentinels
 from adalda.prepare import (
     FlooredLogarithm,
@@ -60,20 +59,16 @@ class Inputs:
         watched[blank] = Gap.NOT_MEASURED.cell()
         return cls(raw, values, np.array(prepared(watched, sentinels.steps(preparation))))
 
-    def move(self, rows: Any, ranges: list[TrainingRange], rule: LinearRule, mix: Any) -> Move:
-        """Find the move for these rows. Its alignment is for the panel, and then the sentinels."""
-        values, training = self.panel[rows], ranges[0]
-        if len(values) < FEWEST_TO_MOVE:
+    def for_moving(self, rows: Any, ranges: list[TrainingRange]) -> tuple[NDArray, TrainingRange]:
+        """Return these rows of the panel and then the sentinels, and the training range of all."""
+        if len(values := self.panel[rows]) < FEWEST_TO_MOVE:
             raise ValueError(f"Moving to a new batch takes {FEWEST_TO_MOVE} samples or more.")
-        loadings = rule.loadings / np.sqrt(rule.noise + (rule.loadings**2).sum(axis=1))[:, None]
-        if self.sentinels is not None:
-            values = np.c_[values, self.sentinels[rows]]
-            loadings = np.pad(loadings, ((0, self.sentinels.shape[1]), (0, 0)))
-            both: dict[str, Any] = {
-                name: np.hstack([getattr(r, name) for r in ranges]) for name in training.per_feature
-            }
-            training = replace(training, **both)
-        return find_move(values, training, loadings, mix)
+        if self.sentinels is None:
+            return values, ranges[0]
+        both: dict[str, Any] = {
+            name: np.hstack([getattr(r, name) for r in ranges]) for name in ranges[0].per_feature
+        }
+        return np.c_[values, self.sentinels[rows]], replace(ranges[0], **both)
 
     def align(self, rows: Any, move: Move) -> None:
         k = self.panel.shape[1]

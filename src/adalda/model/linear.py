@@ -36,6 +36,11 @@ class LinearRule:
     noise: NDArray
     loadings: NDArray
 
+    @property
+    def variances(self) -> NDArray:
+        """Of each feature within a class."""
+        return self.noise + (self.loadings**2).sum(axis=1)
+
     def scores(self, values: NDArray) -> NDArray:
         """Return class scores (n, n_classes) for the panel's values (n, k), with NaN for a gap."""
         deviations = values - self.center

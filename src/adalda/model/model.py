@@ -17,13 +17,20 @@ from adalda.model.assessment import Assessment
 from adalda.model.file import read_model_file, write_model_file
 from adalda.model.inputs import Inputs
 from adalda.model.linear import LinearRule, softmax
-from adalda.model.moving import Move
+from adalda.model.moving import Move, find_move
 from adalda.model.recalibration import recalibrated
 from adalda.model.screening import screened
 from adalda.model.sentinels import Sentinels
 from adalda.model.soundness import first_unsound_part
 from adalda.names import counted, distinct, listing, locate
-from adalda.prepare import Adjustment, Normalization, Preparation, TrainingRange, ZerosAsGaps
+from adalda.prepare import (
+    Adjustment,
+    Normalization,
+    NormalScores,
+    Preparation,
+    TrainingRange,
+    ZerosAsGaps,
+)
 from adalda.prepare.adjustment import AS_IS, CENTER
 from adalda.prepare.pooling import pooled
 
@@ -343,7 +350,8 @@ class Model:
             if not (np.isfinite(mix).all() and mix.min() >= 0 and mix.sum() > 0):
                 raise ValueError("`expected_shares=` must be 0 or more, and not all 0.")
             mix = mix / mix.sum()
-        move = inputs.move(rows, self._ranges, self.rule, mix)
+        scores = next(iter(self.preparation.of_kind(NormalScores)), None)
+        move = find_move(*inputs.for_moving(rows, self._ranges), self.rule, scores, mix)
         if move.mix_error > _DOUBTFUL_MIX:
             guess = ", ".join(f"{x:.0%} {k}" for k, x in zip(self.classes, move.mix, strict=True))
             warnings.warn(

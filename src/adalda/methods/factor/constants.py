@@ -54,6 +54,9 @@ GREED = 0.06
 TOLERATED_LOSS = 0.0104
 """A panel costs its size plus (error lost / this)^3: little below a point, much beyond three."""
 
+PRICE_WITH_BATCHES = 0.25
+"""Each feature errs in its own way in the next cohort, and a longer panel averages that out."""
+
 SIZE_SOFTNESS = 4.0
 """Sizes whose costs differ by this much are averaged, so that the size moves smoothly."""
 

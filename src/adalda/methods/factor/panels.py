@@ -77,6 +77,7 @@ class Panels:
             covariances = projection.covariances[own] @ whitening
             return root, solve_triangular(root, covariances, lower=True, check_finite=False)
 
+        price *= constants.PRICE_WITH_BATCHES if Z.has_batches else 1
         size = max(_best_size(orthonormal(np.arange(len(entrants)))[1], whole, price), n_forced)
         order = backward_elimination(
             projection.T[:size, :size], projection.covariances[:size], n_forced
