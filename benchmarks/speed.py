@@ -3,6 +3,7 @@
 python -m benchmarks.speed [fits] [process] [highs]
 """
 
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -10,6 +11,7 @@ import warnings
 from functools import partial
 from pathlib import Path
 
+import adalda
 from adalda import AdaLDA, FactorAdaLDA
 from benchmarks import peers
 from benchmarks.inputs import autoregressive, public, write_study
@@ -49,6 +51,8 @@ def fits():
 
 
 def process():
+    # As pip does on installing. A checkout may be unable to keep its bytecode.
+    compileall.compile_dir(Path(adalda.__file__).parent, quiet=1)
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         data, saved = Path(folder, "study.csv"), Path(folder, "model")

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adalda.moments.standardized import Standardized
+from adalda.threads import one_blas_thread
 
 # Past these sizes the leading components are approximated.
 _LARGEST_EXACT = 1500
@@ -63,7 +64,9 @@ def components(E: NDArray) -> tuple[NDArray, NDArray]:
 
 
 def _eigenpairs(A: NDArray) -> tuple[NDArray, NDArray]:
-    values, vectors = np.linalg.eigh(A)
+    # Its threads meet at every row. They gain little, and on a busy machine lose tenfold.
+    with one_blas_thread():
+        values, vectors = np.linalg.eigh(A)
     kept = np.flatnonzero(values > 1e-9 * values.max(initial=0))[::-1]
     return values[kept], vectors[:, kept]
 
