@@ -52,3 +52,14 @@ def test_a_fit_survives_the_death_of_a_worker(client, tmp_path):
     model = AdaLDA().fit(stored, y)
     assert (tmp_path / "died").exists()
     np.testing.assert_allclose(model.coef_, AdaLDA().fit(X, y).coef_, atol=1e-9)
+
+
+def test_workers_too_small_to_finish_are_refused_at_once():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "memory_limit": "500MB"}
+    X, y = da.zeros((500, 1_000_000), chunks=(500, 10_000)), np.arange(500) % 2
+    with (
+        LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster,
+        Client(cluster),
+        pytest.raises(MemoryError, match="may use 500 MB, and needs 800 MB"),
+    ):
+        AdaLDA().fit(X, y)

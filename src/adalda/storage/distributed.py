@@ -5,11 +5,15 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from dask import compute, delayed
+from dask import compute, config, delayed
+from dask.base import get_scheduler
 
 from adalda.storage.matrix import Matrix, Pass
 
 _JOINED_AT_ONCE = 8
+# What a worker holds with NumPy, SciPy and Numba loaded, and how many chunks a task may take.
+_LIBRARY_BYTES = 400_000_000
+_CHUNKS_HELD = 6
 
 
 class Distributed(Matrix):
@@ -17,6 +21,7 @@ class Distributed(Matrix):
         unknown = np.isnan(source.shape).any()
         source = source.copy().compute_chunk_sizes() if unknown else source
         super().__init__(source.rechunk([tuple(filter(None, sizes)) for sizes in source.chunks]))
+        _require_worker_memory(self.source)
 
     def _run(self, plan: Pass) -> Any:
         X = self.source
@@ -37,6 +42,23 @@ class Distributed(Matrix):
         parts = [_joined(plan.down, stack) for stack in stacks]
         # Sums stay small. What is laid side by side grows with p, so no worker holds it whole.
         return _joined(sum, parts).compute() if plan.across is sum else plan.across(compute(*parts))
+
+
+def _require_worker_memory(X: Any) -> None:
+    """A worker that passes its limit for pausing with nothing to spill would wait for ever."""
+    client = getattr(get_scheduler(collections=[X]), "__self__", None)
+    if client is None or not hasattr(client, "scheduler_info"):
+        return
+    usable = config.get("distributed.worker.memory.pause") or 1.0
+    for worker in client.scheduler_info()["workers"].values():
+        chunks = worker["nthreads"] * _CHUNKS_HELD * 8 * np.prod(X.chunksize, dtype=float)
+        needed, limit = (_LIBRARY_BYTES + chunks) / usable, worker["memory_limit"]
+        if limit and limit < needed:
+            raise MemoryError(
+                f"A worker may use {limit / 1e6:,.0f} MB, and needs {needed / 1e6:,.0f} MB for "
+                f"chunks of {X.chunksize[0]:,} x {X.chunksize[1]:,}. Raise its memory limit, give "
+                "it fewer threads, or make the chunks smaller."
+            )
 
 
 def _joined(join: Callable | None, parts: list) -> Any:
