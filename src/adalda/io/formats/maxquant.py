@@ -68,6 +68,7 @@ def _sums(names: Collection[str], layer: str) -> set[str]:
 
 
 def _readable(names: tuple[str, ...]) -> str:
-    name = next(filter(None, names), "")
+    # A group of proteins without names leaves only the separators.
+    name = next(filter(None, (name.strip(";") for name in names)), "")
     gene = _GENE_IN_FASTA.search(name)
     return gene[1] if gene else name[:80]
