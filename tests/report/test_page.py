@@ -28,6 +28,15 @@ def test_the_page_opens_with_chance_where_that_is_so(results, name):
     assert page.index("no better than chance") < page.index("<table")
 
 
+@pytest.mark.parametrize(("name", "is_wide"), [("two", True), ("names", False)])
+def test_the_methods_claim_moderation_and_controls_only_with_enough_features(
+    results, name, is_wide
+):
+    page = render_report(results(name))
+    assert "F statistics" in page
+    assert ("Smyth, G. K." in page) == ("Gagnon-Bartsch, J. A." in page) == is_wide
+
+
 def test_the_page_does_not_depend_on_the_users_plot_settings(results):
     plain = render_report(results("constant"))
     with matplotlib.rc_context({"text.usetex": True, "axes.facecolor": "black"}):

@@ -55,6 +55,20 @@ def test_the_gap_map_shows_every_gap(results):
     assert shown == round(60 * gaps.overview.feature_gaps.sum()) > 0
 
 
+def test_the_leading_features_show_each_value_and_each_gap(results):
+    gaps = results("gaps")
+    lines, values = drawn(report.plot_features, gaps).lines, gaps.panel.prepared[:, :8]
+    crosses = np.hstack([line.get_ydata() for line in lines if line.get_marker() == "x"])
+    dots = np.hstack([line.get_ydata() for line in lines if line.get_marker() != "x"])
+    assert len(crosses) == np.isnan(values).sum() > 0
+    assert np.isfinite(dots).sum() == np.isfinite(values).sum()
+    assert crosses.max() < np.nanmin(dots)
+
+
+def test_the_volcano_names_both_of_two_classes(results):
+    assert "Subtype 1 less Subtype 2" in drawn(report.plot_volcano, results("two")).get_xlabel()
+
+
 @given(st.text(st.sampled_from("$\\_^{}a \n\x00肝"), max_size=60), st.booleans())
 def test_no_name_is_read_as_mathematics(name, wrap):
     for line in label(name, wrap=wrap).split("\n"):

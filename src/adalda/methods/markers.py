@@ -14,10 +14,9 @@ from scipy.special import fdtrc, fdtri
 
 from adalda.methods.evidence import Units
 from adalda.methods.factor.training import Training
+from adalda.methods.moderation import FEWEST_FEATURES
 from adalda.methods.rotation import Rotated, rotated_assays, squares
 
-# Fewer features than this cannot serve as each other's controls.
-_FEWEST_FEATURES = 20
 # As a share of the mean eigenvalue. From 0.1 to 1, the power hardly depends on it.
 _RIDGE = 0.5
 # A control has a q above this. It is lenient, since a marker among the controls misleads, while
@@ -48,7 +47,7 @@ def marker_tests(training: Training, units: Units, is_ranked: bool) -> MarkerTes
     p, q = np.full((2, len(Z.usable)), np.nan)
     for positions, features in rotated_assays(training, units, is_ranked):
         p[positions] = plain = plain_p_values(features)
-        if len(features.loadings) and len(positions) >= _FEWEST_FEATURES:
+        if len(features.loadings) and len(positions) >= FEWEST_FEATURES:
             p[positions] = blended(adjusted_p_values(features, plain), plain)
 
     count = min(np.count_nonzero(p < _USUAL_RATE), training.pool_size(_MOST_BOUNDED))

@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import digamma, polygamma
 
-# Fewer variances than this say too little about their spread.
-_FEWEST_FEATURES = 20
+FEWEST_FEATURES = 20
+"""Fewer than this say too little about each other, for moderation or as controls."""
+
 # However alike the variances look, the prior never counts for more samples than this.
 _MOST_PRIOR_DOF = 50.0
 # Newton's method is within rounding after this many, for any spread of log variances.
@@ -14,7 +15,7 @@ _NEWTON_STEPS = 12
 
 def moderated(variances: NDArray, dof: NDArray) -> tuple[NDArray, NDArray]:
     """Return each variance shrunk toward the typical one, and its new degrees of freedom."""
-    if np.count_nonzero(is_known := dof >= 1) < _FEWEST_FEATURES:
+    if np.count_nonzero(is_known := dof >= 1) < FEWEST_FEATURES:
         return variances, dof
     typical, prior_dof = _prior(variances[is_known], dof[is_known])
     return (dof * variances + prior_dof * typical) / (dof + prior_dof), dof + prior_dof

@@ -89,9 +89,9 @@ def _figures(result: Evaluation) -> Iterator[_Figure]:
     labels = {"label": np.array(classes)[overview.truth]}
     if panel and result.has_markers:
         names = [feature.name for feature in panel.features]
-        fields = "name", "effect", "favours", "frequency", "role", "q"
-        rows = [{field: getattr(feature, field) for field in fields} for feature in panel.features]
-        yield _Figure("panel", data_plots.plot_panel, _TALL, rows)
+        fields = "effect", "favours", "frequency", "role", "q"
+        columns = {field: [getattr(own, field) for own in panel.features] for field in fields}
+        yield _Figure("panel", data_plots.plot_panel, _TALL, {"feature": names} | columns)
         for name, plot, shape, values, most in [
             ("features", marker_plots.plot_features, _WIDE, panel.prepared, marker_plots.LEADING),
             ("heat_map", data_plots.plot_heat_map, _TALL, panel.values, data_plots.HEAT_MAP_ROWS),

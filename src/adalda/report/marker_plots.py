@@ -14,6 +14,7 @@ LEADING = 8
 _NAMED = 5
 _MOST_CLASSES_SHOWN = 4
 _MOST_DOTS = 150
+_DOTS: dict[str, Any] = {"markersize": 3, "alpha": 0.7, "rasterized": True}
 
 
 def plot_volcano(result: Evaluation, ax: Axes | None = None) -> Axes:
@@ -61,7 +62,9 @@ def plot_volcano(result: Evaluation, ax: Axes | None = None) -> Axes:
             ax.annotate(name, point, ha="left" if side > 0 else "right", **where, **font())
     own_class = result.positive if len(result.classes) == 2 or result.operating_point else None
     subject = "the highest class" if own_class is None else label(result.classes[own_class])
-    ax.set_xlabel(f"Difference as prepared: {subject} less the rest", **font())
+    others = [name for k, name in enumerate(result.classes) if k != own_class]
+    baseline = label(others[0]) if len(others) == 1 else "the rest"
+    ax.set_xlabel(f"Difference as prepared: {subject} less {baseline}", **font())
     ax.set_ylabel("\N{MINUS SIGN}log10 p")
     return ax
 
@@ -77,28 +80,24 @@ def plot_features(result: Evaluation, ax: Axes | None = None, most: int = LEADIN
     features, truth, random = panel.features[:most], result.overview.truth, np.random.default_rng(0)
     is_many = len(result.classes) > _MOST_CLASSES_SHOWN
     names = ["The rest", "The favoured class"] if is_many else result.classes
+    values = panel.prepared[:, : len(features)]
+    spread = np.nanstd(values, axis=0)
+    scores = (values - np.nanmean(values, axis=0)) / np.where(spread > 0, spread, 1)
+    # A feature may be a marker by its gaps alone, so they get a row below the values.
+    gap_row, width = np.nanmin(scores) - 1, 0.84 / len(names)
     for k, name in enumerate(names):
-        width, dots, bars = 0.84 / len(names), [], []
+        dots, bars = [], []
         for j, feature in enumerate(features):
             group = truth == result.classes.index(feature.favours) if is_many else truth
-            x = panel.prepared[:, j]
-            z = ((x - np.nanmean(x)) / (np.nanstd(x) or 1))[(group == k) & ~np.isnan(x)]
-            center = j - 0.42 + (k + 0.5) * width
-            if len(z):
-                bars.append((np.median(z), center - 0.45 * width, center + 0.45 * width))
-                z = random.permutation(z)[:_MOST_DOTS]
-                dots.append([center + random.uniform(-0.3, 0.3, len(z)) * width, z])
-        if dots:
-            look: dict[str, Any] = {
-                "markersize": 3,
-                "markeredgewidth": 0,
-                "alpha": 0.7,
-                "rasterized": True,
-            }
-            ax.plot(
-                *np.hstack(dots), "os^D"[k], color=style.color(k), label=f" {label(name)}", **look
-            )
-            ax.hlines(*np.transpose(bars), color=style.INK, linewidth=1.2)
+            z, center = scores[group == k, j], j - 0.42 + (k + 0.5) * width
+            if not np.isnan(z).all():
+                bars.append((np.nanmedian(z), center - 0.45 * width, center + 0.45 * width))
+            z = random.permutation(z)[:_MOST_DOTS]
+            dots.append([center + random.uniform(-0.3, 0.3, len(z)) * width, z])
+        (x, z), color = np.hstack(dots), style.color(k)
+        ax.plot(x, z, "os^D"[k], color=color, label=f" {label(name)}", markeredgewidth=0, **_DOTS)
+        ax.plot(gaps := x[np.isnan(z)], np.full(len(gaps), gap_row), "x", color=color, **_DOTS)
+        ax.hlines(*np.reshape(bars, (-1, 3)).T, color=style.INK, linewidth=1.2)
     style.name_columns(ax, range(len(features)), [f.description or f.name for f in features], 100)
     ax.legend(
         loc="lower left", bbox_to_anchor=(0, 1), ncols=4, frameon=False, prop=font(), markerscale=2

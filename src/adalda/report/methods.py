@@ -6,6 +6,7 @@ from importlib.metadata import version
 
 from adalda import __version__
 from adalda.evaluation import Evaluation
+from adalda.methods.moderation import FEWEST_FEATURES
 from adalda.names import counted
 from adalda.prepare import NormalScores
 
@@ -74,7 +75,7 @@ def _data(result: Evaluation) -> Iterator[str]:
     yield f"Values were {'prepared as follows: ' if prepared else 'used '}{setting.preparation}."
     if setting.missing in _MECHANISMS and result.overview.feature_gaps.any():
         yield f"Missing values were modelled as {_MECHANISMS[setting.missing]}."
-    if result.model and result.model.preparation.of_kind(NormalScores):
+    if _is_ranked(result):
         yield "Each feature entered as the normal score of its rank among the training samples."
 
 
@@ -87,13 +88,27 @@ def _model(result: Evaluation) -> Iterator[str]:
         if (value := setting.parameters.get(name, "None")) not in ("None", "auto"):
             yield sentence.format(value.strip("[]"))
     yield f"Fitted on all samples, it uses {counted(len(result.panel.features), 'feature')}."
+    yield from _markers(result)
+
+
+def _markers(result: Evaluation) -> Iterator[str]:
+    is_wide = result.markers is not None and result.markers.q.count() >= FEWEST_FEATURES
+    is_moderated = is_wide and not _is_ranked(result)
+    test = "moderated F statistics (Smyth, 2004)" if is_moderated else "F statistics"
     yield (
-        "Single features were tested with moderated statistics (Smyth, 2004), both plainly and "
-        "after adjustment for latent factors by the ridged inverse method (Gagnon-Bartsch et al., "
-        "2013), with the features that showed no difference as controls. The two tests were "
-        "combined by a weighted Bonferroni bound, and the false discovery rate was controlled "
+        f"Single features were tested by {test}, with control of the false discovery rate "
         "(Benjamini and Hochberg, 1995)."
     )
+    if is_wide:
+        yield (
+            "A weighted Bonferroni bound combined each test with one adjusted for latent factors "
+            "by the ridged inverse method (Gagnon-Bartsch et al., 2013), whose controls were the "
+            "features that showed no difference."
+        )
+
+
+def _is_ranked(result: Evaluation) -> bool:
+    return bool(result.model and result.model.preparation.of_kind(NormalScores))
 
 
 def _assessment(result: Evaluation) -> Iterator[str]:
