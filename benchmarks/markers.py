@@ -25,7 +25,7 @@ SIGNALS = {
 }
 # For each number of samples, the shift in standard deviations.
 SHIFTS = {12: 3.0, 24: 1.5, 60: 1.0, 120: 0.7, 200: 0.5}
-RUNS, NULL_RUNS, MOST_FEATURES = 5, 15, 3000
+RUNS, NULL_RUNS, MOST_FEATURES = 200, 500, 3000
 
 
 def two_classes(X, rng):
@@ -119,25 +119,22 @@ def run(values, n, signal, design, seed):
 
 
 def measured(n, signal, design=two_classes):
-    """Return the number of runs, and the means over them of what `run` returns."""
-    tasks = [
-        (X, n, signal, design, [index, n, seed])
-        for index, X in enumerate(prepared_sets())
-        for seed in range(NULL_RUNS if signal == "None" else RUNS)
-        if len(X) >= n
-    ]
-    return len(tasks), *in_parallel(run, tasks).mean(axis=0)
+    """Return the mean of what `run` returns, over the sets that are large enough, in turn."""
+    sets = [X for X in prepared_sets() if len(X) >= n]
+    seeds = range(NULL_RUNS if signal == "None" else RUNS)
+    tasks = [(sets[seed % len(sets)], n, signal, design, [n, seed]) for seed in seeds]
+    return in_parallel(run, tasks).mean(axis=0)
 
 
 def power():
     rows = []
     for signal in SIGNALS:
         for n, shift in SHIFTS.items():
-            runs, false, found = measured(n, signal)
+            false, found = measured(n, signal)
             cells = ["" if signal == "None" else f"{x:.0%}" for x in found]
             shown = "" if signal == "None" else shift
-            rows.append([signal, n, shown, runs, f"{false[0]:.1%}", f"{false[2]:.1%}", *cells])
-    header = ["Shifted", "Samples", "Shift", "Runs", "False share", "Moderated t-test's"]
+            rows.append([signal, n, shown, f"{false[0]:.1%}", f"{false[2]:.1%}", *cells])
+    header = ["Shifted", "Samples", "Shift", "False share", "Moderated t-test's"]
     write_table("markers.md", "power", [*header, "Power", "t-test's", "Moderated t-test's"], rows)
 
 
@@ -145,8 +142,8 @@ def designs():
     rows = []
     for name, design in DESIGNS.items():
         for n in (12, 24, 60):
-            _, [any_found], _ = measured(n, "None", design)
-            _, [false], [found] = measured(n, "3%", design)
+            [any_found], _ = measured(n, "None", design)
+            [false], [found] = measured(n, "3%", design)
             rows.append([name, n, f"{any_found:.1%}", f"{false:.1%}", f"{found:.0%}"])
     header = ["Design", "Samples", "Null runs that find any", "False share", "Power"]
     write_table("markers.md", "designs", header, rows)

@@ -76,6 +76,8 @@ def test_the_adjusted_test_is_generalised_least_squares(n_classes):
 
 def test_a_feature_gains_nothing_by_leaving_the_controls():
     features = rotated(*planted(n=200, p=80, count=0))
+    kept, others = np.split(features.loadings, [40])
+    features = replace(features, loadings=kept, rest=(others**2).sum(axis=0), rest_dof=158)
     inside, _ = ridged_inverse(features, np.ones(80, bool))
     outside = [ridged_inverse(features, np.arange(80) != j)[0][j] for j in range(80)]
     assert np.median(outside / inside) == pytest.approx(1, abs=0.05)

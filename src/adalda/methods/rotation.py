@@ -11,8 +11,9 @@ from adalda.methods.factor.training import Training
 from adalda.methods.moderation import moderated
 from adalda.moments.spectrum import components
 
-# Further components add time and no power.
-_MOST_COMPONENTS = 40
+# Further components add little power. They help the false share where the features are few, and
+# there they are cheap, so as many are kept as make this many loadings.
+_USUAL_COMPONENTS, _CHEAP_LOADINGS = 40, 400_000
 # With more samples than this, a class is not constant by chance.
 _SMALL_STUDY = 50
 # A smaller share of a sum of squares is rounding error.
@@ -75,7 +76,7 @@ def rotated_assays(
     embedding = units.of(spectrum.U * np.sqrt(spectrum.values))
     values, factors = components(embedding - classes @ (classes.T @ embedding))
     factors = factors[:, values > _ROUNDING * spectrum.values[0]]
-    basis = np.c_[classes, factors[:, :_MOST_COMPONENTS]]
+    basis = np.c_[classes, factors[:, : max(_USUAL_COMPONENTS, _CHEAP_LOADINGS // Z.n_usable)]]
     coordinates, total = Z.directions(units.spread(basis)), _total_squares(training, units)
     # The floor gives some variance to a feature that is constant within the classes.
     rest = np.maximum(total - squares(coordinates), _ROUNDING * total + 1e-100)
