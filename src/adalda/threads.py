@@ -36,14 +36,19 @@ def one_blas_thread() -> Iterator[None]:
         yield
 
 
-def in_threads(function: Callable, items: Sequence) -> Iterator[Any]:
-    """Yield function(item) in order, from as many threads as BLAS may use just now.
+def allowed_threads() -> int:
+    """Return how many threads BLAS may use just now, so that other work can keep the same limit.
 
-    So `OMP_NUM_THREADS` holds here too, and fits that already run side by side start none.
+    That follows `OMP_NUM_THREADS`, and is one for fits that already run side by side.
     """
     limits = (pool.num_threads for pool in _pools().lib_controllers)
-    if len(items) < 2 or (count := min(limits, default=os.cpu_count() or 1)) < 2:
+    return min(limits, default=os.cpu_count() or 1)
+
+
+def in_threads(function: Callable, items: Sequence, n_threads: int) -> Iterator[Any]:
+    """Yield function(item) for each item, in order."""
+    if min(len(items), n_threads) < 2:
         yield from map(function, items)
         return
-    with ThreadPoolExecutor(count) as workers:
+    with ThreadPoolExecutor(n_threads) as workers:
         yield from workers.map(function, items)

@@ -161,8 +161,8 @@ def test_sparse_results_do_not_depend_on_the_number_of_threads(kind):
     X[:4], X[:, -3:] = 0, 0
 
     def results(n_threads):
-        matrix = store(KINDS[kind](X))
         with threadpool_limits(n_threads):
+            matrix = store(KINDS[kind](X))
             return [
                 *matrix.class_statistics(y, 3),
                 matrix.product(np.ones((2, 100)), X[0]),

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from adalda.data import Study
 from adalda.data.labels import independent_counts
+from adalda.data.matrix import is_sparse
 from adalda.learners.linear import LinearLearner
 from adalda.learners.validation import check_parameter
 from adalda.methods.discriminant import Discriminant
@@ -281,4 +282,6 @@ class FactorAdaLDA(LinearLearner):
 
 
 def _threads_for(X: Matrix) -> AbstractContextManager:
-    return one_blas_thread() if np.prod(X.shape) < _LARGE else nullcontext()
+    # The passes over a tall sparse matrix have threads of their own, which BLAS's would crowd.
+    is_tall_and_sparse = is_sparse(X.source) and X.shape[0] > X.shape[1]
+    return one_blas_thread() if is_tall_and_sparse or np.prod(X.shape) < _LARGE else nullcontext()

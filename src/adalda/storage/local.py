@@ -18,8 +18,8 @@ class InMemory(Matrix):
     """A sparse matrix, or a contiguous array or memory map of floats."""
 
     def __init__(self, source: Any) -> None:
-        super().__init__(source)
         self._tile = as_tile(source)
+        super().__init__(self._tile.values if source is self._tile else source)
 
     @staticmethod
     def suits(X: NDArray) -> bool:
@@ -39,7 +39,7 @@ class InMemory(Matrix):
         if not issparse(self.source) and self.source.size > _LARGEST_COPY:
             other = Sliced(self.source).transformed(function)
         else:
-            other = InMemory(self._tile.transformed(function, np.arange(self.shape[1])).values)
+            other = InMemory(self._tile.transformed(function, np.arange(self.shape[1])))
         other.passes = self.passes
         return other
 

@@ -1,6 +1,6 @@
 """A sparse block. Its zeros are measurements, and it is centred only implicitly."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from adalda.jit import kernel
 from adalda.storage.dense import DenseTile
 from adalda.storage.tile import ClassStatistics, Tile
-from adalda.threads import in_threads
+from adalda.threads import allowed_threads, in_threads
 
 # NumPy works on so many values at once, which stay in the processor's cache.
 _VALUES_AT_ONCE = 2**16
@@ -22,13 +22,15 @@ _SORTING_TASKS = 4
 
 
 class SparseTile(Tile):
-    def __init__(self, values: Any) -> None:
+    def __init__(self, values: Any, n_threads: int | None = None) -> None:
         values = values if values.format in ("csr", "csc") else values.tocsr()
         if not values.has_canonical_format:
             values = values.copy()
             values.sum_duplicates()
         self.values = values
         self._by_rows = values.format == "csr"
+        # Settled now, since a fit may go on to limit BLAS alone.
+        self._n_threads = n_threads or allowed_threads()
 
     def class_statistics(self, labels: NDArray, n_classes: int) -> ClassStatistics:
         sizes = np.bincount(labels[labels >= 0], minlength=n_classes)[:, None]
@@ -67,7 +69,7 @@ class SparseTile(Tile):
             return start + np.flatnonzero(wanted.take(X.indices[start : start + _VALUES_PER_TASK]))
 
         # SciPy scans the indices twice, on one thread.
-        at = np.concatenate(list(in_threads(found_in, range(0, X.nnz, _VALUES_PER_TASK))))
+        at = np.concatenate(list(self._map(found_in, range(0, X.nnz, _VALUES_PER_TASK))))
         places = np.cumsum(wanted, dtype=X.indices.dtype) - 1
         entries = X.data[at], places[X.indices[at]], at.searchsorted(X.indptr).astype(places.dtype)
         return type(X)(entries, shape=(X.shape[0], places[-1] + 1))
@@ -82,8 +84,8 @@ class SparseTile(Tile):
             columns = X.indices[part] if self._by_rows else np.arange(*lines).repeat(np.diff(ends))
             data[part] = function(X.data[part], positions.take(columns))
 
-        list(in_threads(transform, self._runs_of_lines(_VALUES_AT_ONCE)))
-        return SparseTile(type(X)((data, X.indices, X.indptr), shape=X.shape))
+        list(self._map(transform, self._runs_of_lines(_VALUES_AT_ONCE)))
+        return SparseTile(type(X)((data, X.indices, X.indptr), shape=X.shape), self._n_threads)
 
     def sorted_strips(self) -> Iterator[tuple[NDArray, NDArray]]:
         X, p = self.values, self.values.shape[1]
@@ -98,7 +100,7 @@ class SparseTile(Tile):
                 values[start:stop].sort()
 
         n_tasks = min(1 + X.nnz // _VALUES_PER_TASK, _SORTING_TASKS)
-        list(in_threads(sort, list(pairwise(np.linspace(0, p, n_tasks + 1, dtype=int)))))
+        list(self._map(sort, list(pairwise(np.linspace(0, p, n_tasks + 1, dtype=int)))))
         yield values, starts
 
     def centered_strips(
@@ -123,9 +125,12 @@ class SparseTile(Tile):
             add(X.indptr, X.indices, X.data, self._by_rows, *lines, *arguments, sums)
             return sums
 
-        for sums in in_threads(of_run, runs):
+        for sums in self._map(of_run, runs):
             if sums is not out:
                 out += sums
+
+    def _map(self, function: Callable, items: Sequence) -> Iterator[Any]:
+        return in_threads(function, items, self._n_threads)
 
     def _column_starts(self) -> NDArray:
         """Return the pointers that the matrix has, or would have, as CSC."""
@@ -133,7 +138,7 @@ class SparseTile(Tile):
         if not self._by_rows:
             return X.indptr
         parts = np.array_split(X.indices, 1 + X.nnz // _VALUES_PER_TASK)
-        return np.r_[0, np.cumsum(sum(in_threads(partial(np.bincount, minlength=p), parts)))]
+        return np.r_[0, np.cumsum(sum(self._map(partial(np.bincount, minlength=p), parts)))]
 
     def _runs_of_lines(self, n_values: int) -> list[tuple[int, int]]:
         """Part the rows of CSR, or the columns of CSC, into runs of about so many values."""
