@@ -17,15 +17,16 @@ DESIGNS = {
     "30 subjects, 3 replicates": (30, 3, False, 0.7),
 }
 DISTANCES = (0.0, 2.0, 3.5)
-FEATURES, SIGNALS, RUNS = 100, 8, 100
+WIDTHS, SIGNALS, RUNS = (100, 500), 8, 200
 
 
 def run(subjects, size, is_paired, shared, distance, seed):
     """Return whether each interval covers, the error interval's width, and the verdict."""
     rng, groups = np.random.default_rng(seed), np.arange(subjects).repeat(size)
+    p = WIDTHS[seed % 2]
     y = (np.arange(len(groups)) if is_paired else groups) % 2
-    delta = distance / SIGNALS**0.5 * (np.arange(FEATURES) < SIGNALS)
-    X = shared**0.5 * rng.normal(size=(subjects, FEATURES))[groups] + np.outer(y, delta)
+    delta = distance / SIGNALS**0.5 * (np.arange(p) < SIGNALS)
+    X = shared**0.5 * rng.normal(size=(subjects, p))[groups] + np.outer(y, delta)
     X += (1 - shared) ** 0.5 * rng.normal(size=X.shape)
     # The exact error is known only for a rule that is linear in the values.
     classifier = FactorAdaLDA(compress=False)

@@ -11,6 +11,9 @@ _Z = float(ndtri(0.975))
 
 # A fit on all samples may set the classes this much farther apart than one on four fifths.
 _LEARNING = (5 / 4) ** 0.5
+# Where features are only just found, that gain varies much between studies. So the variance of a
+# cross-validated AUC is this many times the usual on the way up, and at most this many down.
+_UPWARD_INFLATION, _DOWNWARD_INFLATION = 3.0, 1.4
 # Until the errors say otherwise, replicates agree this closely. That counts as this many errors.
 _USUAL_AGREEMENT, _PRIOR_ERRORS = 0.6, 3
 
@@ -95,15 +98,15 @@ def area(value: float, sizes: NDArray, is_cross_validated: bool) -> Estimate:
     The variance is Hanley and McNeil's in Newcombe's symmetric form. `sizes` has a row for each
     class: its effective size, and that of the rest. K classes give K - 1 free comparisons.
     """
-    m, n = sizes.T
+    (m, n), inside = sizes.T, float(np.clip(value, 1e-9, 1 - 1e-9))
 
     def excess(theta: float) -> float:
         shape = (1 - theta) / (2 - theta) + theta / (1 + theta)
-        factor = inflation(theta) if is_cross_validated else 1.0
+        downward = np.interp(theta, [0.5, 1], [_DOWNWARD_INFLATION, 1])
+        factor = (_UPWARD_INFLATION if theta > inside else downward) if is_cross_validated else 1.0
         variances = theta * (1 - theta) * (1 + ((m + n) / 2 - 1) * shape) / (m * n)
         return (theta - value) ** 2 - _Z**2 * factor * variances.mean() / (len(sizes) - 1)
 
-    inside = float(np.clip(value, 1e-9, 1 - 1e-9))
     low = brentq(excess, 0, inside) if value > 0 else 0.0
     high = brentq(excess, inside, 1) if value < 1 else 1.0
     if is_cross_validated and high > 0.5:

@@ -14,6 +14,8 @@ _LEVEL = 0.05
 _USUAL_SHARE_NOT_CALLED = 0.05
 # An AUC this high that could still be chance speaks of the study's size, not of the model.
 _PROMISING_AUC = 0.8
+# Above this p-value the whole study holds no hint of a signal, whatever one set of folds shows.
+_NO_HINT = 0.25
 # By the kind of association, and whether the preparation adjusts for it.
 _SIGNS = {
     ("total signal", False): "The total signal tracks the class. That may be dilution or loading "
@@ -34,7 +36,8 @@ class Verdict:
     """A headline, the figures behind it, and the reasons to be careful.
 
     `beats_chance` follows the permutation test, if that had enough shuffles to reach p = 0.05.
-    Otherwise it is whether the AUC's interval lies above 0.5. An empty panel never does.
+    Otherwise it is whether the AUC's interval lies above 0.5, unless the whole study holds no
+    hint of a signal. An empty panel never does.
     """
 
     beats_chance: bool
@@ -46,7 +49,8 @@ class Verdict:
     def of(cls, result: Findings) -> Self:
         test = result.permutation
         decisive = test is not None and 1 / (1 + len(test.shuffled_aucs)) <= _LEVEL
-        beats_chance = test.p_value <= _LEVEL if test and decisive else result.auc.low > 0.5
+        by_interval = result.auc.low > 0.5 and not _is_contradicted(result)
+        beats_chance = test.p_value <= _LEVEL if test and decisive else by_interval
         beats_chance &= not _is_empty(result)
         return cls(
             beats_chance,
@@ -78,6 +82,11 @@ def _headline(result: Findings, beats_chance: bool) -> str:
         return "The model ranks the held-out samples backwards. Their labels look swapped."
     if not beats_chance and np.isnan(result.auc.value):
         return f"The test set has one class, of which {result.error.value:.0%} were misclassified."
+    if not beats_chance and result.auc.low > 0.5 and _is_contradicted(result):
+        return (
+            "The evidence is mixed: these folds ranked samples better than chance, but in the "
+            "whole study the classes do not differ. A permutation test would decide."
+        )
     if not beats_chance:
         if result.auc.value >= _PROMISING_AUC and not _is_empty(result):
             return "There are too few samples to tell whether the model beats chance."
@@ -112,6 +121,13 @@ def _explanation(result: Findings, beats_chance: bool) -> Iterator[str]:
         yield "No feature was selected, so the model gives every sample the priors."
     elif not beats_chance or (result.model and not result.model.has_evidence):
         yield "Do not read the selected features as markers."
+
+
+def _is_contradicted(result: Findings) -> bool:
+    """A separate test set, or a permutation test, speaks for itself."""
+    p_value = result.model.p_value if result.model else None
+    is_untested = not (result.setting.is_separate_test or result.permutation)
+    return is_untested and (p_value or 0.0) > _NO_HINT
 
 
 def _is_empty(result: Findings) -> bool:
