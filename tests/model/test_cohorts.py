@@ -201,3 +201,20 @@ def test_a_feature_that_is_constant_in_a_cohort_is_not_blown_up():
     X[:, model.panel.positions[0]] = 9 + 1e-5 * np.arange(80)
     [alignment] = model.moved(X).preparation.of_kind(Alignment)
     assert alignment.slope.max() < 2
+
+
+def test_a_flag_depends_on_the_sample_alone(model):
+    X, _ = cohort(1)
+    X[5:] += 0.22
+    with pytest.warns(UserWarning, match="shifted as a whole"):
+        model.predict(X)
+    alone = [model.assess(row[None]).flags()[0] for row in X]
+    assert model.assess(X).flags() == alone
+    assert not any(alone[:5])
+
+
+@pytest.mark.parametrize("n", [10, 12, 20])
+def test_a_tiny_study_still_calls_ordinary_samples(n):
+    models = [adalda.fit(Study.from_arrays(*cohort(seed, n, effect=4.0))) for seed in range(10)]
+    X, _ = cohort(99, 200, effect=4.0)
+    assert np.mean([model.assess(X).withheld.mean() for model in models]) <= 0.01

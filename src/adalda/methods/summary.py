@@ -13,9 +13,9 @@ _MOST_CELLS_JUDGED = 200_000
 
 
 def choose_sentinels(moments: Moments, panel: NDArray, assays: NDArray) -> NDArray:
-    """Return well-measured features from the panel's assays, spread over the upper half of levels.
+    """Return well-measured features from the panel's assays, of high levels and small spreads.
 
-    They are not chosen by their variance, which would then be too small in new samples.
+    They are taken evenly from the steadiest quarter. The very steadiest are so partly by chance.
     """
     is_eligible = (
         moments.usable & (np.bincount(assays[panel], minlength=assays.max() + 1) > 0)[assays]
@@ -28,9 +28,8 @@ def choose_sentinels(moments: Moments, panel: NDArray, assays: NDArray) -> NDArr
         features = features[seen >= np.median(seen)]
     order = features[np.argsort(moments.means.min(axis=0)[features])]
     upper = order[-max(len(order) // 2, _SENTINELS) :]
-    if len(upper) > _SENTINELS:
-        upper = upper[np.linspace(0, len(upper) - 1, _SENTINELS).astype(int)]
-    return np.sort(upper)
+    steady = upper[np.argsort(moments.scale[upper])][: max(len(upper) // 4, _SENTINELS)]
+    return np.unique(steady[np.linspace(0, len(steady) - 1, _SENTINELS).astype(int)])
 
 
 def training_range(moments: Moments, features: NDArray, X: Matrix | None) -> TrainingRange:

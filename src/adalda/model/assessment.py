@@ -42,6 +42,8 @@ class Assessment:
         Samples that are on that scale, but far from every class.
     implausible : ndarray of bool, shape (n, k)
         Single values that were too far out to count, and were taken as gaps.
+    is_shifted : bool
+        Whether the samples share a shift. That flags none of them, and gives a warning.
     has_evidence : bool
         That of the model.
     """
@@ -58,6 +60,7 @@ class Assessment:
     far_outside: NDArray
     unlike_any_class: NDArray
     implausible: NDArray
+    is_shifted: bool
     has_evidence: bool
 
     @property
@@ -115,10 +118,11 @@ class Assessment:
                 message = f"{counted(len(names), 'sample')} {problem}: {listing(names)}."
                 warnings.warn(message, stacklevel=4)
         odd = np.count_nonzero(self.far_outside | self.unlike_any_class)
-        if odd >= max(_MUCH_OF_A_FILE * len(self.samples), FEWEST_TO_MOVE):
+        if self.is_shifted or odd >= max(_MUCH_OF_A_FILE * len(self.samples), FEWEST_TO_MOVE):
+            sign = "The file is shifted as a whole" if self.is_shifted else "Many samples are odd"
             warnings.warn(
-                "So many odd samples suggest another platform, protocol or population. To move "
-                "the model to it, give `new_batch='center'`.",
+                f"{sign}, as from another platform, protocol or population, so the calls may be "
+                "wrong. To move the model to it, give `new_batch='center'`.",
                 stacklevel=4,
             )
 

@@ -16,6 +16,7 @@ class Screening(NamedTuple):
     far_outside: NDArray
     unlike_any_class: NDArray
     implausible: NDArray
+    is_shifted: bool = False
 
 
 def screened(
@@ -23,7 +24,8 @@ def screened(
 ) -> Screening:
     """Flag samples, and turn into gaps those values of the panel that must not count.
 
-    Without `in_full`, only samples that are far outside the training range are flagged.
+    A flag depends on its own row alone. Without `in_full`, only samples that are far outside the
+    training range are flagged.
     """
     values = inputs.panel
     implausible = (inputs.raw < 0) & np.isnan(values)  # It has no logarithm.
@@ -38,8 +40,10 @@ def screened(
         is_doubtful = ranges[0].too_blank(values)[:, None] & has_reason(values, Gap.UNEXPLAINED)
         values[is_doubtful] = Gap.NOT_MEASURED.cell()
     far_outside |= ranges[0].far_outside(values)
+    together = False
     for training, own in zip(ranges, (values, inputs.sentinels), strict=False):
         if in_full and own is not None:
             is_shifted, is_distant = training.beyond_limits(own)
             far_outside, unlike = far_outside | is_shifted, unlike | is_distant
-    return Screening(far_outside, unlike & ~far_outside, implausible)
+            together |= training.is_shifted_together(own)
+    return Screening(far_outside, unlike & ~far_outside, implausible, together)

@@ -20,6 +20,7 @@ _CLIP = 4.0
 # A limit lies this many robust standard deviations out, and this far past the training samples.
 _LIMIT_DEVIATIONS = 4.5
 _LIMIT_MARGIN = 1.2
+_CHANCE_DEVIATIONS = 3.3  # One normal value in a thousand lies beyond.
 _FEWEST_FOR_LIMITS = 10
 _FEWEST_FEATURES_JUDGED = 4
 # A whole file is shifted when its median passes this share of one sample's limit.
@@ -94,10 +95,15 @@ class TrainingRange(Step):
         if measures.shape[1] < _FEWEST_FOR_LIMITS:
             return self
         # The means and spreads were fitted to these very rows, so new ones lie farther out.
-        optimism = 1 + 3 * len(self.shares) / self.n_samples
+        # In a tiny study the features were also chosen for spreads that are small by chance.
+        n = self.n_samples
+        optimism = 1 + 3 * len(self.shares) / n + (_FEWEST_FOR_LIMITS / n) ** 2
         middle, top = _row_medians(measures), measures.max(axis=1)
         spread = 1.4826 * _row_medians(np.abs(measures - middle[:, None]))
-        ends = optimism * np.maximum(middle + _LIMIT_DEVIATIONS * spread, _LIMIT_MARGIN * top)
+        # However steady a few samples look, a mean of independent features varies this much.
+        least = _CHANCE_DEVIATIONS / np.sqrt(training.shape[1]), 0
+        bounds = middle + _LIMIT_DEVIATIONS * spread, _LIMIT_MARGIN * top, least
+        ends = optimism * np.max(bounds, axis=0)
         blanks = has_reason(training, Gap.UNEXPLAINED).sum(axis=1).max() / training.shape[1]
         return replace(self, limits=Limits(*np.array([*ends, blanks]).tolist()))
 
@@ -127,11 +133,15 @@ class TrainingRange(Step):
         usual = values.shape[1] * (1 - self.limits.blank_share / 2)
         leeway = np.sqrt(np.maximum(usual / np.maximum(n_seen, 1), 1))
         leeway[n_seen < _FEWEST_FEATURES_JUDGED] = np.inf
-        is_shifted = np.abs(shift) > leeway * self.limits.shift
-        # A shift that one sample cannot prove shows in many.
-        if len(shifts := shift[np.isfinite(leeway)]) >= _FEWEST_IN_A_FILE:
-            is_shifted |= np.abs(np.median(shifts)) > _FILE_SHIFT * self.limits.shift
-        return is_shifted, distance > leeway * self.limits.distance
+        return np.abs(shift) > leeway * self.limits.shift, distance > leeway * self.limits.distance
+
+    def is_shifted_together(self, values: NDArray) -> bool:
+        """Tell whether most rows share a shift, which may be too small to show in one of them."""
+        shift, _, n_seen = self.oddness(values)
+        shifts = shift[n_seen >= _FEWEST_FEATURES_JUDGED]
+        if self.limits is None or len(shifts) < _FEWEST_IN_A_FILE:
+            return False
+        return bool(np.abs(np.median(shifts)) > _FILE_SHIFT * self.limits.shift)
 
     def implausible(self, values: NDArray) -> NDArray:
         """Flag the cells that lie absurdly far out, in rows that are otherwise ordinary."""
@@ -150,10 +160,7 @@ class TrainingRange(Step):
         seen, excess = np.maximum((~np.isnan(values)).sum(axis=1), 1), self._excess(values)
         outside = (excess > 0).sum(axis=1)
         distant = (excess > _FAR_RANGES * (self.highest - self.lowest)).sum(axis=1)
-        # A short panel proves little in one row, so the rows also testify together.
-        unlikely = self._beyond_chance(outside, seen) | self._beyond_chance(
-            outside.sum(), seen.sum()
-        )
+        unlikely = self._beyond_chance(outside, seen)
         return (unlikely & (outside > seen / 2)) | (distant >= seen / 2)
 
     def _excess(self, values: NDArray) -> NDArray:
