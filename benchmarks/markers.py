@@ -134,8 +134,9 @@ def power():
             cells = ["" if signal == "None" else f"{x:.0%}" for x in found]
             shown = "" if signal == "None" else shift
             rows.append([signal, n, shown, f"{false[0]:.1%}", f"{false[2]:.1%}", *cells])
-    header = ["Shifted", "Samples", "Shift", "False share", "Moderated t-test's"]
-    write_table("markers.md", "power", [*header, "Power", "t-test's", "Moderated t-test's"], rows)
+    header = ["Shifted", "Samples", "Shift", "False share", "False share, moderated t"]
+    header += ["Power", "Power, t-test", "Power, moderated t"]
+    write_table("markers.md", "power", header, rows)
 
 
 def designs():
