@@ -121,3 +121,13 @@ def test_a_covariance_formed_for_many_pairs_gives_the_same_directions(draw, monk
     assert formed.direction_.any()
     np.testing.assert_allclose(formed.direction_, implicit.direction_, atol=1e-9)
     np.testing.assert_allclose(formed.coef_, implicit.coef_, atol=1e-9)
+
+
+@pytest.mark.parametrize("gaps", [0.0, 0.1])
+def test_very_many_classes_are_each_set_against_the_rest(gaps):
+    rng, y = np.random.default_rng(0), np.arange(800) % 50
+    X = rng.normal(size=(800, 200)) + 3 * (y[:, None] == np.arange(200) // 3)
+    X[:400][rng.random((400, 200)) < gaps] = np.nan
+    model = ADAM().fit(X[:400], y[:400])
+    assert (model.direction_.argmax(axis=1) // 3 == np.arange(50)).all()
+    assert model.score(X[400:], y[400:]) > 0.9

@@ -23,7 +23,7 @@ Grid = dict[str, NDArray]
 
 def differences(moments: Moments) -> NDArray:
     """Return each later class's standardised mean less the first's, of shape (K - 1, p)."""
-    return np.array([moments.difference(0, k) for k in range(1, len(moments.sizes))])
+    return np.array([moments.difference([0], k) for k in range(1, len(moments.sizes))])
 
 
 def spread(moments: Moments) -> NDArray:

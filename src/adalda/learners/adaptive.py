@@ -37,6 +37,7 @@ class AdaLDA(MomentLearner):
         The softmax of ``X @ coef_.T + intercept_`` gives the probabilities.
     direction_ : ndarray of shape (n_features,) or (n_pairs, n_features)
         The second program's solution, for the pairs of classes (0, 1), (0, 2), ..., (1, 2), ...
+        With over 45 classes, for each against the rest.
     tolerance_ : float or ndarray of shape (n_pairs,)
         The second program's bound, in units of sqrt(S_jj). With gaps, the smallest of them.
     shrinkage_ : float

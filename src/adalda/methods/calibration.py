@@ -32,7 +32,9 @@ def calibrated(moments: Moments, directions: list[Direction]) -> Discriminant:
     optimism, variances = np.empty((K, len(directions))), np.empty(len(directions))
     for row, (direction, own) in enumerate(zip(directions, used, strict=True)):
         beta = direction.solution.beta[direction.solution.beta != 0]
-        B[row, features.searchsorted(own)], contrasts[row, direction.pair] = beta, (-1, 1)
+        B[row, features.searchsorted(own)], (a, b) = beta, direction.pair
+        sizes = np.maximum(moments.sizes[a], 1)
+        contrasts[row, a], contrasts[row, b] = -sizes / sizes.sum(), 1
         optimism[:, row], variances[row] = _leaving_one_out(moments, own, beta, direction.tolerance)
 
     score_means = means @ B.T - contrasts.T * optimism

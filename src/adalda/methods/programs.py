@@ -10,7 +10,11 @@ from numpy.typing import NDArray
 from adalda.moments import Explicit, Moments
 from adalda.solver import Program, Solution, solve, solve_path
 
-Pair = tuple[int, int]
+Pair = tuple[list[int], int]
+"""One class, or all the rest, and the class that is set against it."""
+
+# Beyond this there would be over a thousand pairs, so each class is set against the rest.
+_MOST_CLASSES_IN_PAIRS = 45
 
 # Programs that are solved together hold a few vectors of length p each.
 _BATCH_VALUES = 2**22
@@ -89,16 +93,25 @@ def sample_sizes(moments: Moments, pair: Pair) -> NDArray | float:
     sqrt(2 log p). So a feature seen three times is not trusted.
     """
     if not moments.has_gaps:
-        return 2 / (1 / np.maximum(moments.sizes[list(pair)], 1)).sum()
+        return _harmonic_mean(moments.sizes, pair)
 
     def squared_quantile(seen: NDArray) -> NDArray:
         dof = np.maximum(seen - len(moments.sizes), 1)
         return seen * np.expm1(2 * max(moments.log_p, 1) / dof)
 
-    counts = np.maximum(moments.counts[list(pair)], 1)
     seen = np.maximum(moments.counts.sum(axis=0), 1)
     caution = squared_quantile(seen) / squared_quantile(moments.sizes.sum())
-    return 2 / (1 / counts).sum(axis=0) / caution
+    return _harmonic_mean(moments.counts, pair) / caution
+
+
+def class_pairs(K: int) -> list[Pair]:
+    if K <= _MOST_CLASSES_IN_PAIRS:
+        return [([a], b) for a, b in combinations(range(K), 2)]
+    return [([a for a in range(K) if a != b], b) for b in range(K)]
+
+
+def _harmonic_mean(counts: NDArray, pair: Pair) -> NDArray:
+    return 2 / (1 / np.maximum(counts[pair[0]].sum(axis=0), 1) + 1 / np.maximum(counts[pair[1]], 1))
 
 
 def _norm_weights(moments: Moments, standardize: bool) -> NDArray:
@@ -109,7 +122,7 @@ def _norm_weights(moments: Moments, standardize: bool) -> NDArray:
 
 def _batches(moments: Moments) -> Iterator[list[Pair]]:
     K, p = moments.means.shape
-    pairs, size = list(combinations(range(K), 2)), max(_BATCH_VALUES // p, 1)
+    pairs, size = class_pairs(K), max(_BATCH_VALUES // p, 1)
     size = min(size, _BATCH_WITHOUT_PASSES) if isinstance(moments.unshrunk, Explicit) else size
     for start in range(0, len(pairs), size):
         yield pairs[start : start + size]

@@ -73,5 +73,6 @@ class LinearRule:
         kept = weights[:, seen] + np.linalg.solve(precision, lost.T).T @ scaled.T
         explained = (((kept @ loadings) ** 2).sum(axis=1) + kept**2 @ noise) / 2
         total = self._half_variances(weights)
-        share = np.divide(explained, total, out=np.zeros_like(total), where=total > 0)
+        is_weighed = total > 1e-20 * total.max()  # A class may have nothing but rounding.
+        share = np.divide(explained, total, out=np.zeros_like(total), where=is_weighed)
         return kept @ deviation[seen] + share * offsets

@@ -73,12 +73,17 @@ class Moments:
     def unshrunk(self) -> Covariance:
         return self.correlation.R if isinstance(self.correlation, Shrunk) else self.correlation
 
-    def difference(self, a: int, b: int) -> NDArray:
-        """Return (mean_b - mean_a) / scale, and zero where either mean is unknown."""
-        d = self.means[b] - self.means[a]
+    def difference(self, a: list[int], b: int) -> NDArray:
+        """Return (mean_b - mean of the classes a) / scale, and zero where either is unknown."""
+        if len(a) == 1:
+            seen, mean = self.counts[a[0]], self.means[a[0]]
+        else:
+            seen = self.counts[a].sum(axis=0)
+            mean = np.einsum("kj,kj->j", self.counts[a], self.means[a]) / np.maximum(seen, 1)
+        d = self.means[b] - mean
         d /= self.scale
         if self.has_gaps or not self.sizes.all():
-            d *= self.counts[a] * self.counts[b] > 0
+            d *= seen * self.counts[b] > 0
         return d
 
     @cached_property
