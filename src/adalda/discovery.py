@@ -1,5 +1,6 @@
 """`markers`: which features differ between the classes."""
 
+import logging
 import warnings
 from copy import copy
 from dataclasses import dataclass
@@ -64,7 +65,9 @@ def ranked_markers(
         raise TypeError("markers takes a Study. Make one with read_study or Study.from_arrays.")
     workflow = build_workflow(learners, study, **options)
     study, _ = vetted(study, workflow, pool=pool)
-    table = Fit.of(workflow, study).marker_table(positive, with_auc=True)
+    fitted = Fit.of(workflow, study)
+    logging.getLogger("adalda").info(f"Values: {fitted.workflow.preparer_.describe()}.")
+    table = fitted.marker_table(positive, with_auc=True)
     order = np.argsort(table["p"], kind="stable")
     return {name: column[order] for name, column in table.items()}
 
@@ -90,9 +93,7 @@ class Fit:
         counts, means, _ = values.class_statistics(labels, len(classes))
         highest = np.where(counts > 0, means, -np.inf).argmax(axis=0)
         if positive is not None:
-            own = np.full(
-                len(highest), locate([str(positive)], list(map(str, classes)), "class")[0]
-            )
+            own = np.full(len(highest), locate([positive], classes, "class")[0])
         else:
             own = highest if len(classes) > 2 else np.ones(len(highest), int)
 

@@ -74,7 +74,7 @@ def fit_workflow(
     model = fitted.workflow.to_model()
     _describe(fitted.workflow, study)
     if positive is not None:
-        [k] = locate([str(positive)], list(map(str, model.classes)), "class")
+        [k] = locate([positive], model.classes, "class")
         raising = counted(int((model.rule.weights.argmax(axis=0) == k).sum()), "feature")
         _log.info(f"A high value of {raising} speaks for {str(model.classes[k])!r}.")
     if not has_threshold:

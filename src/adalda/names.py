@@ -53,8 +53,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{plural}"
 
 
-def locate(wanted: Iterable[str], names: Sequence[str], kind: str) -> list[int]:
-    """Return the position of each wanted name, or raise a ValueError with the nearest matches."""
+def locate(wanted: Iterable, among: Iterable, kind: str) -> list[int]:
+    """Return the position of each wanted name, or raise a ValueError with the nearest matches.
+
+    All are compared as text, so that "1" finds the class 1.
+    """
+    names = list(map(str, among))
     exact = {name: position for position, name in enumerate(names)}
     loose: dict[str, list[int]] = {}
     for position, name in enumerate(names):
@@ -68,7 +72,7 @@ def locate(wanted: Iterable[str], names: Sequence[str], kind: str) -> list[int]:
         hint = f"Did you mean {listing(near)}?" if near else f"Choose from {listing(names, 12)}."
         raise ValueError(f"There is no {kind} {name!r}. {hint if names else ''}".strip())
 
-    return [position_of(name) for name in wanted]
+    return [position_of(str(name)) for name in wanted]
 
 
 def match(wanted: Sequence[str], names: Sequence[str]) -> list[int]:

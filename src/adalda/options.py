@@ -85,7 +85,7 @@ def pooled_for(study: Study, workflow: Workflow, pool: str | bool) -> Study:
 
 
 def _by_class(priors: Mapping, classes: list) -> list[float]:
-    places = locate(map(str, priors), list(map(str, classes)), "class")
+    places = locate(priors, classes, "class")
     if sorted(places) != list(range(len(classes))):
         raise ValueError(f"`priors=` takes 'equal', or a share for each of {listing(classes)}.")
     return [share for _, share in sorted(zip(places, priors.values(), strict=True))]

@@ -22,3 +22,13 @@ def test_each_figure_comes_with_its_numbers_and_substitutes_are_real(tmp_path):
     [swap] = [other for feature in result.panel.features for other in feature.substitutes]
     assert swap.name in ("x0", "x3")
     assert swap.cost < 0.02
+
+
+def test_a_correlate_that_lacks_the_signal_is_no_substitute():
+    rng, y = np.random.default_rng(0), np.arange(200) % 2
+    X = rng.normal(size=(200, 20))
+    X[:, 1] = X[:, 0] + rng.normal(0, 0.2, 200)
+    X[:, 0] += 1.5 * y
+    result = adalda.evaluate(adalda.Study.from_arrays(X, y), max_features=1, repeats=1)
+    assert np.corrcoef(X[:, :2].T)[0, 1] > 0.7
+    assert [(own.name, own.substitutes) for own in result.panel.features] == [("x0", ())]

@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
     if rows:
         _print(
             rows,
-            args.positive and locate([args.positive], list(map(str, model.classes)), "class"),
+            args.positive and locate([args.positive], model.classes, "class"),
             model,
         )
     if args.report or args.figures:

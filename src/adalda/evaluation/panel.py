@@ -17,8 +17,8 @@ from adalda.prepare import TrainingRange
 
 SUBSTITUTES = 3
 _FEWEST_PAIRS = 5
-# A substitute shares at least half of a feature's variance.
-_LEAST_CORRELATION = 0.7
+# A substitute shares at least half of a feature's variance, and adds little to the error.
+_LEAST_CORRELATION, _MOST_COST = 0.7, 0.03
 _MOST_SUBSTITUTED = 200
 
 
@@ -136,8 +136,9 @@ class Panel:
 
         def substitutes(j: int) -> Iterator[Substitute]:
             for at, r in nearest.get(j, ()):
-                if abs(r) >= _LEAST_CORRELATION:
-                    cost = swaps.cost(j, dense(take(prepared, columns=[at]))[:, 0])
+                if abs(r) < _LEAST_CORRELATION:
+                    continue
+                if (cost := swaps.cost(j, dense(take(prepared, columns=[at]))[:, 0])) <= _MOST_COST:
                     yield Substitute(*names(at), r, float(frequency[at]), cost)
 
         effects = _effects_by_cohort(z, truth, model.rule.weights.argmax(axis=0), batches)

@@ -69,9 +69,7 @@ class Goal:
             )
         labels = classes.tolist()
         position = (
-            labels.index(positive)
-            if positive in labels
-            else locate([str(positive)], names, "class")[0]
+            labels.index(positive) if positive in labels else locate([positive], names, "class")[0]
         )
         if specificity is not None:
             if len(classes) > 2:

@@ -38,7 +38,7 @@ def assign_classes(
     present = sorted(set(labels) - {""})
     aside = {"with no label": labels == ""}
     if classes is not None:
-        chosen = [present[k] for k in locate(map(str, classes), present, "class")]
+        chosen = [present[k] for k in locate(classes, present, "class")]
         aside["of other classes"] = ~_among(labels, chosen)
     else:
         aside["for quality control (`classes=`)"] = _is_quality_control(table, typed, labels)

@@ -176,7 +176,7 @@ class Model:
         """Return a two-class model that calls `positive` at this probability or above."""
         if len(self.classes) != 2 or not 0 < probability < 1:
             raise ValueError("A threshold needs two classes, and a probability between 0 and 1.")
-        [index] = locate([str(positive)], [str(label) for label in self.classes], "class")
+        [index] = self._places([positive])
         return replace(self, threshold=Threshold(self.classes[index], float(probability)))
 
     def save(self, path: str | os.PathLike) -> None:
@@ -341,7 +341,7 @@ class Model:
         return Inputs.of(study, self.panel, self.preparation, self.sentinels, new_batch)
 
     def _places(self, labels: Any) -> list[int]:
-        return locate(map(str, labels), [str(label) for label in self.classes], "class")
+        return locate(labels, self.classes, "class")
 
     def _move(self, inputs: Inputs, rows: Any, shares: Mapping[Any, float] | None) -> Move:
         mix = None
