@@ -37,7 +37,7 @@ def test_one_fit_loads_no_library_that_it_does_not_need(tmp_path, command):
     make_study().to_csv(data := tmp_path / "study.csv")
     loaded = imports_of(*command.split(), data, "--label", "Class", "-o", tmp_path / "result")
     assert {"numba", "scipy.linalg"} <= loaded
-    assert not loaded & {"sklearn", "pandas", "scipy.stats", "scipy.optimize", "joblib", "bs4"}
+    assert not loaded & {"sklearn", "pandas", "scipy.stats", "scipy.optimize", "joblib"}
 
 
 @pytest.mark.parametrize(

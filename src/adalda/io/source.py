@@ -3,9 +3,10 @@
 import io
 import os
 import zipfile
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from bs4 import UnicodeDammit
 
 MAX_BYTES = 4 << 30
 MAX_VALUES = 2_000_000_000
@@ -77,11 +78,6 @@ def damaged(source: object, error: BaseException) -> ValueError:
 
 
 def _guess(data: bytes) -> str | None:
-    with suppress(UnicodeError):  # Most files, which are read before the library is imported.
-        return data.decode()
-
-    from bs4 import UnicodeDammit
-
     found = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
     is_usual = str(found.original_encoding).startswith(("utf-", "cp1252"))
     return found.unicode_markup if is_usual and not found.contains_replacement_characters else None
