@@ -218,3 +218,13 @@ def test_a_tiny_study_still_calls_ordinary_samples(n):
     models = [adalda.fit(Study.from_arrays(*cohort(seed, n, effect=4.0))) for seed in range(10)]
     X, _ = cohort(99, 200, effect=4.0)
     assert np.mean([model.assess(X).withheld.mean() for model in models]) <= 0.01
+
+
+def test_a_model_of_censored_values_is_moved_by_the_values_seen():
+    def censored(seed, shift=1.0):
+        X, y = cohort(seed, 120)
+        shifts = np.random.default_rng(seed).normal(0, shift, 300)
+        return np.where(X < LEVELS - 0.2, np.nan, X) + shifts, y
+
+    model = adalda.fit(Study.from_arrays(*censored(0, 0.0)), missing="censored", compress=True)
+    assert errors(model, map(censored, range(1, 5)), new_batch="center") < 0.06

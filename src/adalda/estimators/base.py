@@ -14,10 +14,7 @@ from adalda.data.features import Features
 from adalda.data.matrix import column_names, is_anndata, is_out_of_core
 from adalda.estimators.columns import check_columns
 from adalda.learners.linear import LinearLearner
-from adalda.learners.validation import (
-    Schema,
-    as_numbers,
-)
+from adalda.learners.validation import Schema, as_numbers
 from adalda.model import Model
 
 

@@ -25,6 +25,7 @@ from adalda.model.soundness import first_unsound_part
 from adalda.names import counted, distinct, listing, locate
 from adalda.prepare import (
     Adjustment,
+    Imputation,
     Normalization,
     NormalScores,
     Preparation,
@@ -350,7 +351,9 @@ class Model:
             if not (np.isfinite(mix).all() and mix.min() >= 0 and mix.sum() > 0):
                 raise ValueError("`expected_shares=` must be 0 or more, and not all 0.")
             mix = mix / mix.sum()
-        scores = next(iter(self.preparation.of_kind(NormalScores)), None)
+        # Scores that were learned with the gaps filled are not centred on the values seen.
+        is_filled = bool(self.preparation.of_kind(Imputation))
+        scores = None if is_filled else next(iter(self.preparation.of_kind(NormalScores)), None)
         move = find_move(*inputs.for_moving(rows, self._ranges), self.rule, scores, mix)
         if move.mix_error > _DOUBTFUL_MIX:
             guess = ", ".join(f"{x:.0%} {k}" for k, x in zip(self.classes, move.mix, strict=True))
