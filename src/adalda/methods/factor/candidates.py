@@ -16,6 +16,7 @@ from adalda.methods.factor.constants import (
     NEIGHBOURHOOD_LEADERS,
     NEIGHBOURHOOD_POOL,
     NEIGHBOURHOOD_VARIANCE,
+    POOL_CELLS,
     PROGRAM_BOUND,
     PROGRAM_SHRINKAGE,
     RIDGE_PENALTIES,
@@ -89,13 +90,15 @@ def empirical_bayes(views: Views, adjusted: bool) -> Rules:
 def _empirical_bayes(view: View) -> Rules:
     fits = [_shrunken(view, contrast) for contrast in range(len(view.correlations))]
     view.Z.X.prefetch(*(features for features, _, _ in fits))
-    scores, optimism = np.empty((2, *view.targets.shape))
+    scores, optimism = np.zeros((2, *view.targets.shape))
     for contrast, a in enumerate(view.held_out(view.targets).T):
-        features, weights, slopes = fits[contrast]
-        columns = view.columns(features)
-        scores[:, contrast] = columns @ weights
-        columns *= np.sqrt(slopes)
-        optimism[:, contrast] = view.training.holdout.own_part(view.residuals(columns), a)
+        n_parts = 1 + len(fits[contrast][0]) * view.Z.n // POOL_CELLS
+        parts = (np.array_split(values, n_parts) for values in fits[contrast])
+        for features, weights, slopes in zip(*parts, strict=True):
+            columns = view.columns(features)
+            scores[:, contrast] += columns @ weights
+            columns *= np.sqrt(slopes)
+            optimism[:, contrast] += view.training.holdout.own_part(view.residuals(columns), a)
     sparse = [(features, weights / view.norms[features]) for features, weights, _ in fits]
     return Rules(view.held_out(view.residuals(scores) - optimism), view.dual(scores), sparse)
 

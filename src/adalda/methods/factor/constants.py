@@ -69,5 +69,5 @@ MOST_FACTORS = 100
 NEIGHBOURHOOD_POOL = 200
 BAYES_POOL = 1000
 PANEL_POOL = 600
-POOL_CELLS = 1 << 24
+POOL_CELLS = 1 << 23
 """With many samples a pool shrinks until it has this many values."""

@@ -138,9 +138,10 @@ def _order_of_entry(
     pool = Z.leading(merit, min(size, int(is_eligible.sum())))
 
     projection = Projection.of(training, R, pool, W, scores)
-    # A feature that counts as noisier is scaled down, and so enters later.
-    unit = np.sqrt(np.diag(projection.T) / (Z.squares[pool] / Z.n))[:, None]
-    T, covariances = projection.T / unit / unit.T, projection.covariances / unit
+    T, covariances = projection.T, projection.covariances
+    if Z.has_batches:  # A feature that counts as noisier is scaled down, and so enters later.
+        unit = np.sqrt(np.diag(T) / (Z.squares[pool] / Z.n))[:, None]
+        T, covariances = T / unit / unit.T, covariances / unit
     return pool[least_angle(T, covariances, len(forced), most, constants.GREED)]
 
 
