@@ -228,3 +228,13 @@ def test_a_model_of_censored_values_is_moved_by_the_values_seen():
 
     model = adalda.fit(Study.from_arrays(*censored(0, 0.0)), missing="censored", compress=True)
     assert errors(model, map(censored, range(1, 5)), new_batch="center") < 0.06
+
+
+def test_a_weak_signal_is_not_taken_to_prove_a_cohort_of_one_class(public_folder):
+    """The whole of this cohort, controls too, lies toward the other cohorts' cancers."""
+    data = np.load(public_folder / "assays" / "crc_cohorts.npz")
+    X, y, is_new = data["X"], data["y"], data["cohort"] == "VogtmannE_2016"
+    model = adalda.fit(Study.from_arrays(X[~is_new], y[~is_new], batches=data["cohort"][~is_new]))
+    with pytest.warns(UserWarning, match="cannot be told from another mix"):
+        calls = model.predict(X[is_new], new_batch="center")
+    assert np.mean(calls == "CRC") < 0.9

@@ -17,6 +17,9 @@ _MIXES = 200
 # The variances of the own shifts. The first leaves agreeing features alone.
 _SHIFT_VARIANCES = np.r_[0, np.geomspace(0.003, 300, 16)]
 _COMMON_VARIANCES = (0.0, 400.0)
+# A population may also differ just as the classes do. Along Fisher's directions its shift then has
+# this variance, or less while its own shifts have less than the second.
+_VARIANCE_ALONG, _SMALL_SHIFTS = 0.5, 0.05
 # Factors on the gaps between classes and on the spread within one, with their prior chances.
 # In another cohort the gaps mostly narrow and the spread widens, and now and then by much.
 _GAP_FACTORS = {1.0: 0.35, 0.8: 0.35, 0.55: 0.2, 0.25: 0.1}
@@ -37,17 +40,19 @@ def likely_mixes(shares: NDArray) -> tuple[NDArray, NDArray]:
 
 
 def shift_fit(
-    residuals: NDArray, R: NDArray, noise: NDArray, common: NDArray
+    residuals: NDArray, Delta: NDArray, R: NDArray, noise: NDArray, common: NDArray
 ) -> tuple[NDArray, NDArray, NDArray]:
     """Return the log-likelihood of each mix's residual means under each kind of shift.
 
     With it come each kind's variance of the own shifts, and whether it has a common one.
     """
     kinds = np.array(list(product(_SHIFT_VARIANCES, _COMMON_VARIANCES)))
+    along = Delta.T @ np.linalg.pinv(Delta @ np.linalg.solve(R, Delta.T), 1e-6, True) @ Delta
     sampling, fits = R * np.sqrt(np.outer(noise, noise)), []
     for variance, common_variance in kinds:
         # A batch moves correlated features together.
-        covariance = sampling + variance * R + common_variance * common @ common.T
+        own = variance * R + _VARIANCE_ALONG * min(variance / _SMALL_SHIFTS, 1) * along
+        covariance = sampling + own + common_variance * common @ common.T
         whitened = np.linalg.solve(root := np.linalg.cholesky(covariance), residuals.T)
         fits.append(-(whitened**2).sum(axis=0) / 2 - np.log(np.diag(root)).sum())
     return np.array(fits), kinds[:, 0], kinds[:, 1] > 0

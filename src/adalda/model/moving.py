@@ -98,7 +98,7 @@ def find_move(
         z = shaped(z + _offsets(z, np.zeros(len(d)), shaped))[:, own]
         log_priors += shape_fit(np.nan_to_num(z - _means(z)), gaps[:, own], R, mixes)
     residuals = d[own] - mixes @ gaps[:, own]
-    fits, variances, has_common = shift_fit(residuals, R, noise[own], common[own])
+    fits, variances, has_common = shift_fit(residuals, gaps[:, own], R, noise[own], common[own])
     weights = softmax((fits + log_priors).reshape(1, -1)).reshape(fits.shape)
 
     by_mix, by_shift = weights.sum(axis=0), weights.sum(axis=1)
