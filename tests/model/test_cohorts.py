@@ -238,3 +238,10 @@ def test_a_weak_signal_is_not_taken_to_prove_a_cohort_of_one_class(public_folder
     with pytest.warns(UserWarning, match="cannot be told from another mix"):
         calls = model.predict(X[is_new], new_batch="center")
     assert np.mean(calls == "CRC") < 0.9
+
+
+def test_a_panel_for_other_cohorts_is_longer():
+    X, y = cohort(0, 200, effect=0.5)
+    X[:, 10:40] += 0.2 * y[:, None]
+    plain, batched = (Study.from_arrays(X, y, batches=b) for b in (None, np.arange(200) % 4))
+    assert len(adalda.fit(batched).panel) > 1.2 * len(adalda.fit(plain).panel)
