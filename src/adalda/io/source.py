@@ -40,7 +40,7 @@ def read_bytes(path: str | os.PathLike) -> bytes:
 
 def decode(data: bytes, source: str, encoding: str | None = None) -> str:
     try:
-        text = data.decode(encoding) if encoding else _guess(data)
+        text = data.decode(encoding or "ascii") if encoding or not data else _guess(data)
     except (LookupError, UnicodeError) as error:
         raise ValueError(f"Cannot read {source} as {encoding}: {error}.") from error
     if text is None or "\0" in text:
