@@ -43,3 +43,10 @@ def test_a_perfect_auc_keeps_a_width():
     found = intervals.area(1.0, np.array([[7, 7], [7, 7]]), 2.0)
     assert 0.5 < found.low < 0.7
     assert found.high == 1
+
+
+def test_a_cross_validated_error_may_be_lower_once_all_samples_are_learned_from():
+    tested, validated = (intervals.error_rate(0.1, 60, is_cv) for is_cv in (False, True))
+    assert tested == intervals.proportion(0.1, 60)
+    assert validated.high == tested.high
+    assert stats.norm.isf(validated.low) == pytest.approx(1.25**0.5 * stats.norm.isf(tested.low))

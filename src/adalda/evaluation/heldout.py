@@ -74,7 +74,7 @@ class HeldOut:
         if training is not study:
             return held_out
         # The weakest signal that the data allows decides how far the predictions go together.
-        weakest = replace(held_out, inflation=2.0).performance().auc.low
+        weakest = replace(held_out, inflation=intervals.MOST_INFLATION).performance().auc.low
         return replace(held_out, inflation=intervals.inflation(weakest))
 
     def among(self, rows: NDArray) -> Self:
@@ -121,8 +121,15 @@ class HeldOut:
     def share(self, outcomes: NDArray, among: NDArray | None = None) -> Estimate:
         """Return the mean over some samples of outcomes between 0 and 1."""
         rows = slice(None) if among is None else among
-        size = intervals.effective_size(self.cells[rows], self.agreement) / self.inflation
-        return intervals.proportion(outcomes[rows].mean(), size)
+        return intervals.proportion(outcomes[rows].mean(), self._size(rows))
+
+    def error_rate(self, wrong: NDArray, weights: NDArray | None = None) -> Estimate:
+        """Return the mean of each sample's share of wrong calls."""
+        value, size = np.average(wrong, weights=weights), self._size(slice(None), weights)
+        return intervals.error_rate(value, size, self.inflation > 1)
+
+    def _size(self, rows: NDArray | slice, weights: NDArray | None = None) -> float:
+        return intervals.effective_size(self.cells[rows], self.agreement, weights) / self.inflation
 
     def class_errors(self) -> dict[int, Estimate]:
         return {int(k): self.share(self.wrong, self.truth == k) for k in self.present}
@@ -145,9 +152,8 @@ class HeldOut:
         return cells.reshape(n_classes, n_classes) / len(self.calls)
 
     def performance(self) -> Performance:
-        counts, error = np.bincount(self.truth), self.share(self.wrong)
+        counts, error = np.bincount(self.truth), self.error_rate(self.wrong)
         weights = 1 / (len(self.present) * counts[self.truth])
-        size = intervals.effective_size(self.cells, self.agreement, weights) / self.inflation
         auc = Estimate(np.nan, np.nan, np.nan)
         if len(self.present) > 1:
             # Replicates' scores agree more closely than their errors do.
@@ -159,9 +165,7 @@ class HeldOut:
             auc = intervals.area(self.auc(), np.array(sizes), self.inflation > 1)
         return Performance(
             error=error,
-            balanced_error=error
-            if np.ptp(weights) == 0
-            else intervals.proportion(weights @ self.wrong, size),
+            balanced_error=error if np.ptp(weights) == 0 else self.error_rate(self.wrong, weights),
             auc=auc,
             log_loss=intervals.positive_mean(self.losses, self.units, self.inflation),
         )

@@ -1,6 +1,6 @@
 """95% intervals, from the number of independent samples and never from the number of repeats."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,10 @@ _Z = float(ndtri(0.975))
 # A fit on all samples may set the classes this much farther apart than one on four fifths.
 _LEARNING = (5 / 4) ** 0.5
 # Where features are only just found, that gain varies much between studies. So the variance of a
-# cross-validated AUC is this many times the usual on the way up, and at most this many down.
-_UPWARD_INFLATION, _DOWNWARD_INFLATION = 3.0, 1.4
+# cross-validated AUC is this many times the usual on the way up.
+_UPWARD_INFLATION = 3.0
+# Without signal, simulated studies had up to 1.4 times the usual variance, over three repeats.
+MOST_INFLATION = 1.5
 # Until the errors say otherwise, replicates agree this closely. That counts as this many errors.
 _USUAL_AGREEMENT, _PRIOR_ERRORS = 0.6, 3
 
@@ -36,9 +38,9 @@ def inflation(auc: float) -> float:
     """Return the variance of a cross-validated mean, relative to that of independent predictions.
 
     Sample i helps to score j, and j to score i. Without signal their outcomes go together, which
-    doubles the variance. With a strong signal no one sample moves the fit, and they do not.
+    adds variance. With a strong signal no one sample moves the fit, and they do not.
     """
-    return 1.0 + float(np.clip(2 * (1 - auc), 0, 1))
+    return float(np.interp(auc, [0.5, 1], [MOST_INFLATION, 1]))
 
 
 def intraclass_correlation(outcomes: NDArray, cells: NDArray) -> float:
@@ -73,6 +75,14 @@ def proportion(value: float, size: float) -> Estimate:
     return Estimate(float(value), float(low), float(high))
 
 
+def error_rate(value: float, size: float, is_cross_validated: bool) -> Estimate:
+    """Wilson's interval. After cross-validation its lower limit allows for training on all."""
+    plain = proportion(value, size)
+    if not is_cross_validated:
+        return plain
+    return replace(plain, low=min(plain.low, float(ndtr(_LEARNING * ndtri(plain.low)))))
+
+
 def mean(values: NDArray, units: NDArray, inflation: float) -> Estimate:
     """Student's interval, with a variance that is robust to dependence within units."""
     codes = np.unique(units, return_inverse=True)[1]
@@ -102,8 +112,8 @@ def area(value: float, sizes: NDArray, is_cross_validated: bool) -> Estimate:
 
     def excess(theta: float) -> float:
         shape = (1 - theta) / (2 - theta) + theta / (1 + theta)
-        downward = np.interp(theta, [0.5, 1], [_DOWNWARD_INFLATION, 1])
-        factor = (_UPWARD_INFLATION if theta > inside else downward) if is_cross_validated else 1.0
+        factor = _UPWARD_INFLATION if theta > inside else inflation(theta)
+        factor = factor if is_cross_validated else 1.0
         variances = theta * (1 - theta) * (1 + ((m + n) / 2 - 1) * shape) / (m * n)
         return (theta - value) ** 2 - _Z**2 * factor * variances.mean() / (len(sizes) - 1)
 

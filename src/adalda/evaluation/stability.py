@@ -24,5 +24,6 @@ def error_by_size(folds: Sequence[Trial], resampled: HeldOut) -> dict[int, Estim
     errors = {}
     for size in [*sorted({k for fold in folds for k in fold.by_size}), largest]:
         calls = (fold.by_size.get(size, fold.probabilities.argmax(axis=1)) for fold in folds)
-        errors[size] = resampled.share((assemble(folds, calls) != resampled.truth).mean(axis=0))
+        wrong = assemble(folds, calls) != resampled.truth
+        errors[size] = resampled.error_rate(wrong.mean(axis=0))
     return errors
