@@ -40,6 +40,5 @@ def tempered(
     at_means = means @ weights.T + offsets
     margin = np.mean(at_means.diagonal() - np.sort(at_means, axis=1)[:, -2])
     inverse_temperature = 1 / max(margin / np.log(1 + _ODDS_PER_SAMPLE * sizes.sum()), 1)
-    return inverse_temperature * weights, inverse_temperature * offsets + (
-        inverse_temperature - 1
-    ) * np.log(np.maximum(sizes, 1))
+    log_sizes = np.log(np.maximum(sizes, 1))
+    return inverse_temperature * weights, inverse_temperature * (offsets + log_sizes) - log_sizes

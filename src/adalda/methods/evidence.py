@@ -20,6 +20,8 @@ LEADERS = 20
 # Belief is one half at this p-value, from this many samples on. With fewer, chance mimics a far
 # stronger signal, so it takes a smaller one.
 _EVEN_ODDS, _AMPLE_SAMPLES = 0.25, 80
+# It falls with this power of their number, which keeps noise from confidence even at 3 against 3.
+_SMALL_STUDY_POWER = 1.75
 # Beyond this kurtosis a few samples carry a feature, and the F test cannot be trusted in its tail.
 _HEAVY_TAILS = 4.5
 _TILTS = np.geomspace(0.1, 30, 12)
@@ -30,7 +32,8 @@ _LARGE_CLASS = 500
 
 def belief(p_value: float, n_samples: int) -> float:
     """Return the factor on the log-likelihoods, which falls smoothly as the evidence weakens."""
-    return 1 / (1 + p_value / (_EVEN_ODDS * min(n_samples / _AMPLE_SAMPLES, 1) ** 1.75))
+    even_odds = _EVEN_ODDS * min(n_samples / _AMPLE_SAMPLES, 1) ** _SMALL_STUDY_POWER
+    return 1 / (1 + p_value / even_odds)
 
 
 def simes(p_values: NDArray) -> float:

@@ -237,9 +237,8 @@ class Model:
         inputs = self._inputs(study, AS_IS if new_batch == CENTER else new_batch)
         if new_batch == CENTER and self.panel:
             adjustments = self.preparation.of_kind(Adjustment)
-            for rows in [r for s in adjustments for r in s.new_cohorts(study)] or [
-                np.arange(len(study))
-            ]:
+            cohorts = [rows for step in adjustments for rows in step.new_cohorts(study)]
+            for rows in cohorts or [np.arange(len(study))]:
                 inputs.align(rows, self._move(inputs, rows, expected_shares))
         screening = screened(inputs, self._ranges, self.preparation, self.sentinels is not None)
         values = self.preparation.split_at(TrainingRange)[1].apply(inputs.panel)

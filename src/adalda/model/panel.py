@@ -11,6 +11,7 @@ from adalda.names import counted
 from adalda.prepare import Compression, Normalization, NormalScores
 
 _MOST_REFERENCES_LISTED = 50
+# A weaker correlation with the rest of the score arises by chance in a study of usual size.
 _CANCELLING = 0.25
 
 
@@ -22,8 +23,7 @@ def panel_rows(model: Model) -> list[dict[str, Any]]:
     largest change in the log-odds between two classes for one within-class standard deviation.
     """
     rule, steps = model.rule, model.preparation
-    spread = np.sqrt(rule.noise + (rule.loadings**2).sum(axis=1))
-    effects = np.ptp(rule.weights, axis=0) * spread
+    effects = np.ptp(rule.weights, axis=0) * np.sqrt(rule.variances)
     columns: dict[str, Any] = {"feature": model.panel.names}
     if model.descriptions and any(model.descriptions):
         columns["name"] = model.descriptions
@@ -55,17 +55,11 @@ def with_roles(
     """
     rule, position = model.rule, dict(zip(model.panel.names, model.panel.positions, strict=True))
     W = rule.weights - rule.priors @ rule.weights
-    variances, shared = rule.noise + (rule.loadings**2).sum(axis=1), W @ rule.loadings
-    own = (W * W).sum(axis=0) * variances
-    with_whole = (W * (shared @ rule.loadings.T + W * rule.noise)).sum(axis=0)
+    own = (W * W).sum(axis=0) * rule.variances
+    with_whole = (W * (W @ rule.loadings @ rule.loadings.T + W * rule.noise)).sum(axis=0)
     rest = with_whole.sum() - 2 * with_whole + own
-    correlations = dict(
-        zip(
-            model.panel.names,
-            (with_whole - own) / np.sqrt(np.maximum(own * rest, 1e-300)),
-            strict=True,
-        )
-    )
+    with_rest = (with_whole - own) / np.sqrt(np.maximum(own * rest, 1e-300))
+    correlations = dict(zip(model.panel.names, with_rest, strict=True))
     at = [position[row["feature"]] for row in rows]
     found = zip(rows, markers["q"][at], markers["higher_in"][at], strict=True)
     described = []

@@ -10,8 +10,12 @@ from numpy.typing import NDArray
 from adalda.moments.covariance import Explicit, Shrunk, noise_share
 from adalda.solver import Covariance
 
+# The shrinkage is judged on about as many features as a program comes to use.
 _STRONGEST = 60
+# However few the samples, some correlation stays unless it is seen to be noise.
 _LARGEST_FLOOR = 0.8
+# A margin on the error that gaps add, which the program would otherwise exploit.
+_GAP_MARGIN = 1.5
 # The programs of one pair of classes cost as much as this many entries of the correlation matrix.
 # For many pairs it is cheaper to form all of it once, up to a width at which it takes 200 MB.
 _ENTRIES_PER_PAIR = 30_000
@@ -119,7 +123,7 @@ class Moments:
         noise = noise_share(self.correlation.block(strongest), together - K)
         n_pair = together.mean()
         largest_error = np.sqrt(2 * self.log_p * n / n_pair / max(np.sort(self.sizes)[-2], 1))
-        indefinite = 1.5 * np.sqrt(len(strongest) * max(n - n_pair, 0) / n_pair / n)
+        indefinite = _GAP_MARGIN * np.sqrt(len(strongest) * max(n - n_pair, 0) / n_pair / n)
         indefinite /= 1 + indefinite
         intensity = max(noise, min(largest_error, _LARGEST_FLOOR), indefinite)
-        return float(intensity), between * (1.5 * indefinite) / np.maximum(seen, 1)
+        return float(intensity), between * (_GAP_MARGIN * indefinite) / np.maximum(seen, 1)

@@ -131,10 +131,8 @@ class Adjustment(Step):
             raise ValueError(f"Centring needs the column {self.batch!r}, to tell the batches.")
         for name, level, rows in step._new_levels(study):
             own = np.array([term.covariate == name for term in step.terms])
-            slope, effect = (
-                np.ones(len(self.means)),
-                np.array([t.mean for t in step.terms]) * own @ step.effects,
-            )
+            slope = np.ones(len(self.means))
+            effect = np.array([term.mean for term in step.terms]) * own @ step.effects
             if new_batch == CENTER and rows.sum() < FEWEST_TO_MOVE:
                 raise ValueError(f"Centring a new batch takes {FEWEST_TO_MOVE} samples or more.")
             if new_batch == CENTER:
@@ -145,16 +143,10 @@ class Adjustment(Step):
                 [like] = locate([new_batch], list(self.shares[name]), f"level of {name!r} called")
                 effect = step.effects[own][like]
                 slope = slope if step.slopes is None else step.slopes[like % len(step.slopes)]
-            slopes = (
-                step.slopes
-                if step.slopes is None or name != step.batch
-                else np.vstack([step.slopes, slope])
-            )
-            terms, effects = (
-                (*step.terms, Term(name, level, 0.0)),
-                np.vstack([step.effects, effect]),
-            )
-            step = replace(step, terms=terms, effects=effects, slopes=slopes)
+            if step.slopes is not None and name == step.batch:
+                step = replace(step, slopes=np.vstack([step.slopes, slope]))
+            terms = (*step.terms, Term(name, level, 0.0))
+            step = replace(step, terms=terms, effects=np.vstack([step.effects, effect]))
         return step
 
     def _known(self, study: Study) -> Self:

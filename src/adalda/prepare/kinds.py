@@ -139,10 +139,8 @@ def _end_above(survey: Survey) -> bool:
     if last in (35, 40, 45, 50) and np.mean(survey.values == last) > 0.005:
         return True
     is_seen = census.n_seen > 0
-    blanks, means = (
-        census.gaps[Gap.UNEXPLAINED, is_seen],
-        census.total[is_seen] / census.n_seen[is_seen],
-    )
+    blanks = census.gaps[Gap.UNEXPLAINED, is_seen]
+    means = census.total[is_seen] / census.n_seen[is_seen]
     if len(means) < _FEWEST_IN_A_LIBRARY or not np.ptp(blanks) or not np.ptp(means):
         return False
     return bool(np.corrcoef(means, blanks)[0, 1] > max(0.25, 3 / np.sqrt(len(means))))

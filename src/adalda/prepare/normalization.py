@@ -58,7 +58,6 @@ class Normalization(Step):
         cls, study: Study, positions: NDArray, method: Method, logged: bool, zero_is_missing: bool
     ) -> Self:
         """Take the usual levels of the features at these positions."""
-
         is_total = method in ("total", "cpm")
 
         def sums(part: Any) -> NDArray:
@@ -121,10 +120,8 @@ class Normalization(Step):
             weights = np.ones(part.shape[1]) if self.weights is None else self.weights
             totals, is_seen = _weighted_sums(part, weights)
             usual = weights * self.levels
-            return _ratio(
-                totals,
-                1e6 * (is_seen @ usual if is_seen.shape[1] > 1 else is_seen[:, 0] * usual.sum()),
-            )
+            expected = is_seen @ usual if is_seen.shape[1] > 1 else is_seen[:, 0] * usual.sum()
+            return _ratio(totals, 1e6 * expected)
         values = dense(part)
         shifts = _logs(values, self.logged, self.zero_is_missing) - self.levels
         seen = ~np.isnan(shifts).all(axis=1)

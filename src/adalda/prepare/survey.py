@@ -54,10 +54,8 @@ class Survey:
         """Which samples, if they are few, have values of another magnitude than the others."""
         sizes = np.sort(np.where(self.sample == 0, np.nan, np.abs(self.sample)), axis=1)
         seen = np.isfinite(sizes).sum(axis=1)
-        is_judged, typical = (
-            seen >= _FEWEST_TO_JUDGE_A_SAMPLE,
-            sizes[np.arange(len(seen)), seen // 2],
-        )
+        is_judged = seen >= _FEWEST_TO_JUDGE_A_SAMPLE
+        typical = sizes[np.arange(len(seen)), seen // 2]
         is_off = np.zeros(self.census.n, bool)
         if is_judged.any():
             distances = np.abs(np.log(typical[is_judged] / np.median(typical[is_judged])))

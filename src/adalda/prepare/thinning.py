@@ -29,7 +29,6 @@ def thinned(X: Any, columns: NDArray, kept_shares: NDArray) -> Any:
     order = np.lexsort((by_column[own], by_row[rows]))
     at, shares = at[order], kept_shares[rows[order]]
     reads = np.floor(values[at])
-    values[at] = np.random.default_rng(0).binomial(reads.astype(np.int64), shares) + shares * (
-        values[at] - reads
-    )
+    survivors = np.random.default_rng(0).binomial(reads.astype(np.int64), shares)
+    values[at] = survivors + shares * (values[at] - reads)
     return X

@@ -113,14 +113,10 @@ class TrainingRange(Step):
         for k, means in enumerate(self.means / self.spread):
             deviations = (z - means).clip(-_CLIP, _CLIP)
             deviations[is_gap] = 0
-            sums[k], squares[k] = (
-                deviations.sum(axis=1),
-                np.einsum("ij,ij->i", deviations, deviations),
-            )
-        nearest, n_seen = (
-            (squares.argmin(axis=0), np.arange(len(z))),
-            z.shape[1] - is_gap.sum(axis=1),
-        )
+            sums[k] = deviations.sum(axis=1)
+            squares[k] = np.einsum("ij,ij->i", deviations, deviations)
+        nearest = squares.argmin(axis=0), np.arange(len(z))
+        n_seen = z.shape[1] - is_gap.sum(axis=1)
         count = np.maximum(n_seen, 1)
         return Oddness(sums[nearest] / count, np.sqrt(squares[nearest] / count), n_seen)
 

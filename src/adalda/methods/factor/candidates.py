@@ -169,10 +169,8 @@ CANDIDATES: dict[str, Callable[[Views], Rules]] = {
 
 def _smoothed(view: View, contrast: int, R: NDArray, root: NDArray, weights: NDArray) -> NDArray:
     """Return the held-out values of R @ weights, a fit with the hat matrix R (root root')^-1 R'."""
-    a, factor = (
-        view.targets[:, [contrast]],
-        solve_triangular(root, R.T, lower=True, check_finite=False),
-    )
+    a = view.targets[:, [contrast]]
+    factor = solve_triangular(root, R.T, lower=True, check_finite=False)
     residuals = view.training.holdout.residuals(
         np.c_[view.smoother, factor.T], a - R @ weights[:, None]
     )

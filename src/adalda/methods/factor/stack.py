@@ -83,13 +83,11 @@ class Stack:
         by_class = np.linalg.pinv(self.training.contrasts)
         labels, sizes = self.training.labels, self.training.sizes
         means = self.training.class_means(scores := self.unflattered @ by_class.T)
-        scatter = (
-            (deviations := scores - self.training.members @ means).T @ deviations / len(labels)
-        )
+        deviations = scores - self.training.members @ means
+        scatter = deviations.T @ deviations / len(labels)
         a, b = np.triu_indices(len(sizes), 1)
-        variances = (scatter[a, a] + scatter[b, b] - 2 * scatter[a, b]) * (
-            1 / sizes[a] + 1 / sizes[b]
-        )
+        variances = scatter[a, a] + scatter[b, b] - 2 * scatter[a, b]
+        variances *= 1 / sizes[a] + 1 / sizes[b]
         gaps = means[a, a] - means[a, b] - means[b, a] + means[b, b]
         are_alike = gaps <= _TOLD_APART * np.sqrt(np.maximum(variances, 0))
         return [] if are_alike.all() else list(zip(a[are_alike], b[are_alike], strict=True))
@@ -103,12 +101,9 @@ class Stack:
         noise = np.maximum(Z.squares[features] / Z.n - (loadings**2).sum(axis=1), LEAST_NOISE)
         covariance = FactorForm(loadings[:, len(training.sizes) :], noise)
         by_class, offsets = self.score_model.log_likelihoods()
-        center, scale, weights = (
-            Z.center[features],
-            1 / Z.weight[features],
-            self.weights[:, features],
-        )
-        return Discriminant(features, center, scale, by_class @ weights, offsets, covariance)
+        center, scale = Z.center[features], 1 / Z.weight[features]
+        weights = by_class @ self.weights[:, features]
+        return Discriminant(features, center, scale, weights, offsets, covariance)
 
 
 def _refit_forced(view: View, weights: NDArray, held_out: NDArray) -> None:
