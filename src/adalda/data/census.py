@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from adalda.data.gaps import Gap, reasons
+from adalda.data.gaps import CENSORED, Gap, reasons
 from adalda.data.matrix import is_sparse, sum_parts
 
 
@@ -40,7 +40,7 @@ class Census:
 
     @property
     def is_censored(self) -> bool:
-        return bool(self.gaps[[Gap.BELOW_LIMIT, Gap.ABOVE_LIMIT]].any())
+        return bool(self.gaps[list(CENSORED)].any())
 
     def __add__(self, other: Self) -> Self:
         return type(self)(
@@ -58,7 +58,8 @@ class Census:
 
     @classmethod
     def _of_part(cls, part: Any) -> Self:
-        (n, p), sparse = part.shape, is_sparse(part)
+        n, p = part.shape
+        sparse = is_sparse(part)
         values = np.asarray(part.data if sparse else part)
         values = values if values.dtype.kind == "f" else values.astype(float)
         columns = part.indices if sparse else np.broadcast_to(np.arange(p), (n, p))
@@ -80,10 +81,8 @@ class Census:
                 gaps = np.bincount(cells, minlength=gaps.size).reshape(gaps.shape)
                 total = reduced(np.add, np.where(is_gap, 0, values), 0)
         zero = np.where(np.bincount(columns, minlength=p) < n, 0, np.nan) if sparse else np.nan
-        lowest, highest = (
-            np.fmin(reduced(np.fmin, values, np.nan), zero),
-            np.fmax(reduced(np.fmax, values, np.nan), zero),
-        )
+        lowest = np.fmin(reduced(np.fmin, values, np.nan), zero)
+        highest = np.fmax(reduced(np.fmax, values, np.nan), zero)
         least, n_nonzero = lowest, n - gaps.sum(axis=0)
         if (lowest <= 0).any():
             n_nonzero = reduced(np.add, values != 0, 0) - gaps.sum(axis=0)

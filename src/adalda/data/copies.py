@@ -14,8 +14,12 @@ from adalda.data.study import Study
 
 # Rows with fewer measurements than this can agree by chance.
 _FEWEST_VALUES = 10
-_FEWEST_WITH_AN_ID, _ALIKE_WITH_AN_ID = 5, 0.9
-_GLIMPSE, _DENSE_GLIMPSE = 1000, 200
+# Samples with the same ID are copies if they correlate this much, over this many features.
+_ALIKE_WITH_AN_ID = 0.9
+_FEWEST_WITH_AN_ID = 5
+# How many of the first columns go into a row's checksum.
+_SPARSE_GLIMPSE = 1000
+_DENSE_GLIMPSE = 200
 
 
 def find_copies(*matrices: Any) -> list[list[int]]:
@@ -23,7 +27,8 @@ def find_copies(*matrices: Any) -> list[list[int]]:
     matrices = tuple(map(as_matrix, matrices))
     # Equal rows have equal sums, which seldom happens otherwise, even over a few columns.
     glimpses = (
-        take(X, columns=slice(_GLIMPSE if is_sparse(X) else _DENSE_GLIMPSE)) for X in matrices
+        take(X, columns=slice(_SPARSE_GLIMPSE if is_sparse(X) else _DENSE_GLIMPSE))
+        for X in matrices
     )
     sums = np.concatenate([part for X in glimpses for part in map_parts(_checksums, X)])
     if len(np.unique(sums)) == len(sums):

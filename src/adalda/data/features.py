@@ -40,7 +40,7 @@ class Features:
 
     def find(self, names: Sequence[str] | None, role: str, most_absent: float) -> NDArray:
         """Return each feature's position among these names, or -1. Too many absent is an error."""
-        if names is None or not self.named or self._stand_in_place(names):
+        if names is None or self._go_by_position(names):
             return np.array(self.positions, dtype=int)
         found = np.array(self._match(names), dtype=int)
         if absent := [name for name, at in zip(self.names, found, strict=True) if at < 0]:
@@ -58,7 +58,7 @@ class Features:
 
     def look_up(self, names: Sequence[str] | None) -> NDArray:
         """Return what `find` would, without a word about those that are absent."""
-        if names is None or not self.named or self._stand_in_place(names):
+        if names is None or self._go_by_position(names):
             return np.array(self.positions, dtype=int)
         return np.array(match(self.names, names), dtype=int)
 
@@ -80,7 +80,10 @@ class Features:
             )
         return values
 
-    def _stand_in_place(self, names: Sequence[str]) -> bool:
+    def _go_by_position(self, names: Sequence[str]) -> bool:
+        """Whether the features have no names, or stand where they stood in training."""
+        if not self.named:
+            return True
         fits = max(self.positions, default=-1) < len(names)
         return fits and tuple(map(names.__getitem__, self.positions)) == self.names
 

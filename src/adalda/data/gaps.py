@@ -34,6 +34,10 @@ class Gap(IntEnum):
         return float(np.uint64(bits).view(np.float64))
 
 
+CENSORED = (Gap.BELOW_LIMIT, Gap.ABOVE_LIMIT)
+"""The reasons that say something of the value."""
+
+
 def reasons(gaps: NDArray) -> NDArray:
     """Return the `Gap` of each of these NaNs, as a number."""
     return (_bits(gaps) >> np.uint64(_REASON_SHIFT) & np.uint64(3)).astype(np.intp)

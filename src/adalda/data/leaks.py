@@ -28,14 +28,14 @@ def find_codes(study: Study, kept: Sequence[str]) -> tuple[str, ...]:
         return ()
     head = np.nan_to_num(study.X[:_FEWEST_SAMPLES])
     is_whole = (head == np.round(head)).all(axis=0)
-    is_small, is_telling = is_whole & (np.abs(head) <= _LARGEST_CODE).all(axis=0), head.any(axis=0)
+    is_small = is_whole & (np.abs(head) <= _LARGEST_CODE).all(axis=0)
+    is_telling = head.any(axis=0)
     if 2 * (is_small & is_telling).sum() > is_telling.sum() and np.abs(head).max() <= _LARGEST_CODE:
         return ()  # Genotypes, or copy numbers.
-    among_counts, wanted = (
-        2 * (is_whole & is_telling).sum() > is_telling.sum(),
-        set(map(folded, kept)),
-    )
-    values = np.nan_to_num(study.X[:, (columns := np.flatnonzero(is_small))])
+    among_counts = 2 * (is_whole & is_telling).sum() > is_telling.sum()
+    wanted = set(map(folded, kept))
+    columns = np.flatnonzero(is_small)
+    values = np.nan_to_num(study.X[:, columns])
     is_code = ((values == np.round(values)) & (np.abs(values) <= _LARGEST_CODE)).all(axis=0)
     names = (study.features[j] for j in columns[is_code & values.any(axis=0)])
     return tuple(
@@ -90,10 +90,9 @@ def warn_of_leaks(study: Study, handled: Sequence[str]) -> None:
     if not isinstance(study.X, np.ndarray) or len(study) < _FEWEST_SAMPLES:
         return
     positions = range(study.X.shape[1])
+    head = slice(2 * MOST_CLASSES)  # Enough rows to rule out nearly any measurement.
     for j in sorted({*positions[:_EDGE], *positions[-_EDGE:]}):
-        if len(set(study.X[: 2 * MOST_CLASSES, j].tolist())) > len(
-            set(study.y[: 2 * MOST_CLASSES])
-        ):
+        if len(set(study.X[head, j].tolist())) > len(set(study.y[head])):
             continue
         values = study.X[:, j].tolist()
         if len(set(values)) == len(set(zip(values, study.y, strict=True))) == len(study.classes):

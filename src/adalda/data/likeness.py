@@ -18,8 +18,9 @@ _WIDEST_SCORE = 3.0
 # With fewer features, or fewer values that are not zero, unrelated samples agree by chance.
 FEWEST_TELLING = 20
 _LARGEST_SET = 15
-# All pairs are compared within a block. In more samples, those that hash alike share one.
+# Hashing brings together only what is very close.
 _FARTHEST_HASHED = 0.5
+# All pairs are compared within a block. In more samples, those that hash alike share one.
 _ONE_BLOCK, _BLOCK, _HASH_BITS, _ROUNDS = 2000, 128, 16, 6
 
 
@@ -73,7 +74,6 @@ def unit_rows(vectors: NDArray) -> NDArray:
 def close_pairs(vectors: NDArray, nearness: Nearness) -> NDArray:
     """Return, in two rows, the pairs of samples that are each among the other's close ones."""
     pairs = np.empty((2, 0), dtype=int)
-    # Hashing brings together only what is very close.
     is_findable = len(vectors) <= _ONE_BLOCK or nearness.farthest < _FARTHEST_HASHED
     for blocks in _rounds(vectors) if is_findable and vectors.shape[1] >= FEWEST_TELLING else ():
         found = [rows[_close_in_block(vectors[rows], nearness)] for rows in blocks]

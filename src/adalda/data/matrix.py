@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from adalda.data.gaps import Gap, reasons
+from adalda.data.gaps import CENSORED, Gap, reasons
 from adalda.names import distinct
 
 Result = TypeVar("Result")
@@ -77,8 +77,9 @@ def column_names(X: Any) -> tuple[str, ...] | None:
     if isinstance(X, NamedArray):
         return X.names
     names = X.columns if _is_frame(X) else X.var_names if is_anndata(X) else None
-    named = names is not None and all(isinstance(name, str) for name in names)
-    return distinct(names) if named and names is not None else None
+    if names is None or not all(isinstance(name, str) for name in names):
+        return None
+    return distinct(names)
 
 
 def row_names(X: Any) -> Any:
@@ -109,20 +110,19 @@ def numbers_in(X: Any) -> NDArray:
     return np.array(numbers, dtype=float).reshape(cells.shape)
 
 
-def map_parts(function: Callable[[Any], Result], X: Any, whole_rows: bool = True) -> list[Result]:
+def map_parts(function: Callable[[Any], Result], X: Any) -> list[Result]:
     """Apply a function to small runs of rows, as they are stored, so that X is never widened.
 
-    The parts of a Dask array stay on the workers. They are not joined across its columns unless
-    `whole_rows` asks for that.
+    The parts of a Dask array stay on the workers.
     """
     if is_lazy(X):
-        return [result for run in _on_workers(map_parts, function, X, whole_rows) for result in run]
+        return [result for run in _on_workers(map_parts, function, X) for result in run]
     return [function(run) for run in _runs(X)]
 
 
 def sum_parts(function: Callable[[Any], Any], X: Any) -> Any:
     """Return the sum of `map_parts`, without holding its terms."""
-    return sum(_on_workers(sum_parts, function, X, True) if is_lazy(X) else map(function, _runs(X)))
+    return sum(_on_workers(sum_parts, function, X) if is_lazy(X) else map(function, _runs(X)))
 
 
 def stored_values(X: Any) -> NDArray:
@@ -148,7 +148,7 @@ def count_censored(X: Any) -> NDArray:
         values = stored_values(part)
         return np.bincount(reasons(values[np.isnan(values)]), minlength=len(Gap))
 
-    return sum_parts(count, X)[[Gap.BELOW_LIMIT, Gap.ABOVE_LIMIT]]
+    return sum_parts(count, X)[list(CENSORED)]
 
 
 def _runs(X: Any) -> Iterator[Any]:
@@ -159,10 +159,10 @@ def _runs(X: Any) -> Iterator[Any]:
         yield dense(run) if _is_frame(run) else run
 
 
-def _on_workers(apply: Callable, function: Callable, X: Any, whole_rows: bool) -> tuple:
+def _on_workers(apply: Callable, function: Callable, X: Any) -> tuple:
     from dask import compute, delayed
 
-    chunks = X.rechunk({0: "auto", 1: -1}) if whole_rows and X.numblocks[1] > 1 else X
+    chunks = X.rechunk({0: "auto", 1: -1}) if X.numblocks[1] > 1 else X
     return compute(*(delayed(apply)(function, chunk) for chunk in chunks.to_delayed().flat))
 
 

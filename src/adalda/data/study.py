@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from adalda.data.gaps import Gap, has_reason
+from adalda.data.gaps import CENSORED, has_reason
 from adalda.data.labels import as_levels, empty_rows, encode_labels
 from adalda.data.matrix import (
     as_matrix,
@@ -185,9 +185,8 @@ class Study:
                 descriptions=descriptions,
             )
         others = (groups, covariates, sample_names, feature_names, descriptions)
-        if any(given is not None for given in others) or (
-            y is not None and not np.array_equal(y, X.y)
-        ):
+        has_other_labels = y is not None and not np.array_equal(y, X.y)
+        if has_other_labels or any(given is not None for given in others):
             raise ValueError("A study holds its own labels, groups and names. Give it alone.")
         return X
 
@@ -265,7 +264,7 @@ class Study:
         text = np.array([str(cell) for cell in cells], dtype=object)
         text[empty_rows(cells)] = ""
         numbers, is_word = as_numbers(text)
-        is_censored = has_reason(numbers, Gap.BELOW_LIMIT, Gap.ABOVE_LIMIT)
+        is_censored = has_reason(numbers, *CENSORED)
         if is_word.sum() + is_censored.sum() > np.isfinite(numbers).sum():
             return text
         if is_word.any() and not lenient:

@@ -16,7 +16,9 @@ _NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semi
 # Quoted text, and a number with a decimal comma between spaces.
 _WHOLE_CELL = re.compile(r'"[^"]*"|(?<= )-?\d+,\d+(?= |$)', re.MULTILINE)
 _CLOSES_A_QUOTE = re.compile(r'([^"]|"")*"(\t|$)')
-_SNIFFED_LINES, _MOST_MARKS = 200, 97
+_SNIFFED_LINES = 200
+# The sniffer sees at most this many of one mark in a line, however wide the table is.
+_MOST_MARKS = 97
 _LONGEST_CELL = 1 << 26
 
 
@@ -34,11 +36,11 @@ def split_text(text: str, source: str, separator: str | None = None) -> Rows:
 
     rows, first = Rows([], array("q"), source, separator), 1
     for block in _blocks(text):
-        if (plain := _split_plainly(block, separator)) is None:
+        if (lines := _split_plainly(block, separator)) is None:
             lines = block.split("\n")
             _split_with_care(lines, first, rows)
         else:
-            rows.joined.extend(lines := plain)
+            rows.joined.extend(lines)
             rows.lines.frombytes(np.arange(first, first + len(lines), dtype=np.int64).tobytes())
         first += len(lines)
     return rows

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from adalda.data.gaps import Gap, has_reason
+from adalda.data.gaps import CENSORED, has_reason
 from adalda.data.matrix import LARGEST
 from adalda.data.notation import Notation, doubtful_cell, is_number
 from adalda.data.vocabulary import FEATURE_FACTS, IDS
@@ -16,7 +16,9 @@ from adalda.io.layout import Layout
 from adalda.io.rows import Rows, spread
 from adalda.names import distinct, folded, match
 
-_CENSORED = (Gap.BELOW_LIMIT, Gap.ABOVE_LIMIT)
+# The decimal mark is judged on about this many cells, from all over the table.
+_SAMPLED_CELLS = 3000
+_SAMPLED_COLUMNS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +55,8 @@ class Grid:
         notation, notes = Notation(layout.decimal or ".", True, tuple(layout.gaps)), []
         if not layout.decimal:
             # The first column is left out, since an ID may look like 1.5.
-            columns = spread(range(has_names and len(header) > 1, len(header)), 100)
-            rows = spread(range(len(body)), 3000 // len(columns))
+            columns = spread(range(has_names and len(header) > 1, len(header)), _SAMPLED_COLUMNS)
+            rows = spread(range(len(body)), _SAMPLED_CELLS // len(columns))
             sample = body.text(rows, columns)
             if at := doubtful_cell(sample, body.separator):
                 raise ValueError(
@@ -102,8 +104,9 @@ class Grid:
         counted = has_number.any(axis=1) | (not has_number.any())
         is_text = self.is_word[counted].sum(axis=0) > has_number.sum(axis=0)
         # "<50" and ">=50", with no number beside them, are categories.
-        empty = self.numbers[:, is_empty := ~has_number.any(axis=0)]
-        below, above = (has_reason(empty, gap).any(axis=0) for gap in _CENSORED)
+        is_empty = ~has_number.any(axis=0)
+        empty = self.numbers[:, is_empty]
+        below, above = (has_reason(empty, gap).any(axis=0) for gap in CENSORED)
         is_text[is_empty] |= below & above
         return is_text
 

@@ -31,6 +31,11 @@ BEST_ID_RANK = 3
 _SYMBOL = re.compile(r"(?!(?i:id)$)[A-Za-z]{1,3}|[A-Z]{4}|[A-Za-z]+[ ._-]?\d+")
 
 
+def filled_ids(cells: NDArray) -> tuple[str, ...]:
+    """Return a column of IDs, with the row's number for any that is blank."""
+    return tuple(cell or f"row {i + 1}" for i, cell in enumerate(cells))
+
+
 def is_counter(numbers: NDArray) -> bool:
     """Whether these are whole numbers that count up in steps of one."""
     return bool(numbers[0] == np.round(numbers[0]) and (np.diff(numbers) == 1).all())

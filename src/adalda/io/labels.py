@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adalda.data import Study
-from adalda.data.gaps import Gap, has_reason
+from adalda.data.gaps import CENSORED, has_reason
 from adalda.data.labels import MOST_CLASSES
 from adalda.data.matrix import is_sparse, map_parts, stored_values, take
 from adalda.data.vocabulary import CONTROL_SAMPLES, QUALITY_CONTROLS, SAMPLE_TYPES
@@ -45,9 +45,8 @@ def assign_classes(
         real = set(labels[~np.logical_or(*aside.values())])
         missing = sorted(name for name in real if _MISSING.fullmatch(folded(name)))
         if missing and len(real) - len(missing) >= 2:
-            aside[f"labelled {listing(missing)}, read as missing (`classes=`)"] = _among(
-                labels, missing
-            )
+            reason = f"labelled {listing(missing)}, read as missing (`classes=`)"
+            aside[reason] = _among(labels, missing)
             real -= set(missing)
         if doubtful := sorted(x for x in real if x in missing or folded(x) in _DOUBTFUL):
             notes.append(f"Read {listing(doubtful)} as a class, not as missing (`classes=`).")
@@ -81,7 +80,7 @@ def _count_values(part: Any) -> tuple[NDArray, NDArray]:
     """Count each row's gaps that say nothing, and its cells that are neither those nor zero."""
     values = stored_values(part)
     is_gap = np.isnan(values)
-    is_gap[is_gap] = ~has_reason(values[is_gap], Gap.BELOW_LIMIT, Gap.ABOVE_LIMIT)
+    is_gap[is_gap] = ~has_reason(values[is_gap], *CENSORED)
     return _by_row(part, is_gap), _by_row(part, (values != 0) & ~is_gap)
 
 

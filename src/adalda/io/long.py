@@ -80,9 +80,8 @@ def pivoted(records: Records, layout: Layout, sheet: Sheet | None) -> Study | No
         raise ValueError(f"{records.source} has no row with both a sample and a feature.")
     # Controls come again on every plate, under one ID. That is no reason to stop.
     needed = rows & ~_is_spare(samples, about_samples, layout, sheet)[samples.codes]
-    grid.check(
-        needed & used_features(features.levels.tolist(), layout)[features.codes], np.array([True])
-    )
+    is_used = used_features(features.levels.tolist(), layout)[features.codes]
+    grid.check(needed & is_used, np.array([True]))
 
     quantity, pivot = header[roles.value], _Pivot(samples, features, grid.numbers[:, 0], rows)
     notes = [

@@ -91,9 +91,8 @@ def find_long_columns(records: Records, layout: Layout, sheet: Sheet | None) -> 
         return None
     if layout.expected and not set(layout.expected).isdisjoint(header):
         return None
-    rows = np.sort(
-        np.random.default_rng(0).choice(n, min(n, _PREVIEW_ROWS), replace=False)
-    ).tolist()
+    rng = np.random.default_rng(0)
+    rows = sorted(rng.choice(n, min(n, _PREVIEW_ROWS), replace=False).tolist())
     columns = range(len(header))
     # A few rows tell whether there are too many numbers for a long table, and spare the rest.
     few = _Preview(header, records.text(spread(rows, 8), columns).T, False, records.source)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from adalda.data.gaps import Gap, has_reason, limits
+from adalda.data.gaps import CENSORED, Gap, has_reason, limits
 from adalda.data.vocabulary import FEATURE_ROWS, SUMMARIES
 from adalda.io.grid import Grid
 from adalda.io.header import evened
@@ -16,7 +16,7 @@ from adalda.io.rows import Rows
 from adalda.names import counted, folded, listing
 
 _LIMIT = re.compile(r"uloq|loq|lod", re.IGNORECASE)
-_MOST_MARGIN_ROWS = 40
+MOST_MARGIN_ROWS = 40
 
 
 def with_upper_rows(
@@ -47,11 +47,11 @@ def find_margins(grid: Grid, layout: Layout) -> NDArray:
     """Return which rows, in a table with a row for each sample, are no samples."""
     is_margin = np.zeros(grid.n_rows, dtype=bool)
     rows, is_text = range(grid.n_rows), grid.is_text_row
-    for i in rows[:-1][:_MOST_MARGIN_ROWS]:
+    for i in rows[:-1][:MOST_MARGIN_ROWS]:
         if not (is_text[i] or _title(grid, i) in FEATURE_ROWS) or _has_a_class(grid, i, layout):
             break
         is_margin[i] = True
-    for i in rows[:0:-1][:_MOST_MARGIN_ROWS]:
+    for i in rows[:0:-1][:MOST_MARGIN_ROWS]:
         title = _title(grid, i)
         if not (title in FEATURE_ROWS or title in SUMMARIES) or title in layout.keep:
             break
@@ -81,9 +81,8 @@ def without_margins(
     samples = grid.take(np.flatnonzero(~is_margin))
     if stated and samples.n_rows:
         _fill_in_limits(samples, stated)
-    return replace(samples, notes=(*grid.notes, note)), dict(
-        zip(titles.values(), cells, strict=True)
-    )
+    margins = dict(zip(titles.values(), cells, strict=True))
+    return replace(samples, notes=(*grid.notes, note)), margins
 
 
 def _heads_columns(cells: list[str], width: int) -> bool:
@@ -110,7 +109,7 @@ def _has_a_class(grid: Grid, row: int, layout: Layout) -> bool:
 def _fill_in_limits(grid: Grid, stated: Mapping[str, NDArray]) -> None:
     numbers = grid.numbers
     lowest, highest = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
-    is_open = has_reason(numbers, Gap.BELOW_LIMIT, Gap.ABOVE_LIMIT)
+    is_open = has_reason(numbers, *CENSORED)
     is_open[is_open] = np.isnan(limits(numbers[is_open]))
     for i in np.flatnonzero(is_open.any(axis=1)):
         columns = np.flatnonzero(is_open[i]).tolist()

@@ -18,6 +18,7 @@ from adalda.io.annotations import count_found, naming_column, readable_column
 from adalda.io.grid import Grid
 from adalda.io.identifiers import is_counter, is_numbering
 from adalda.io.layout import Layout
+from adalda.io.margins import MOST_MARGIN_ROWS
 from adalda.io.quantities import choose_quantity, find_quantities
 from adalda.io.sheet import Sheet
 from adalda.names import counted, folded, listing
@@ -45,11 +46,9 @@ def samples_lie_in_rows(grid: Grid, layout: Layout, sheet: Sheet | None) -> bool
     named = grid.find(layout.descriptive)
     in_header = bool(named) and not (named == [0] and 2 * len(set(header[1:])) <= len(header))
     if sheet is not None and not (sheet.by_position and in_header):
-        in_columns, in_rows = (
-            sheet.agreement(_sample_names(grid, layout)),
-            max(map(sheet.agreement, sides)),
-        )
-        if max(in_rows, in_columns) > (0 if not in_header else len(sheet) / 4):
+        in_columns = sheet.agreement(_sample_names(grid, layout))
+        in_rows = max(map(sheet.agreement, sides))
+        if max(in_rows, in_columns) > (len(sheet) / 4 if in_header else 0):
             return _weigh(grid, in_rows, in_columns, f"The samples of {sheet.source}")
     if in_header:
         # A table of lipids has a column "Class", and may have a row of that name too.
@@ -143,12 +142,10 @@ def turned(
     # A gene may have an ID but no symbol, and a row of labels may have its name in another column.
     for j in positions:
         if facts[j] and j != key:
-            may_name = grid.is_text_row | (
-                grid.header[j] in FEATURE_IDS or "entrez" in grid.header[j].lower()
-            )
-            names = np.where((names == "") & may_name, sides[j], names)
+            holds_ids = grid.header[j] in FEATURE_IDS or "entrez" in grid.header[j].lower()
+            names = np.where((names == "") & (grid.is_text_row | holds_ids), sides[j], names)
     # pandas gives the title of the names a row of its own, under a header of several.
-    for i in range(min(grid.n_rows, _MOST_SIDE_COLUMNS)):
+    for i in range(min(grid.n_rows, MOST_MARGIN_ROWS)):
         if names[i] in FEATURE_IDS and not any(grid.text([i], np.flatnonzero(~facts).tolist())[0]):
             names[i] = ""
     notes, layer = [*grid.notes, "Samples are in columns (`samples_in=`)."], None
@@ -192,9 +189,8 @@ def _side_columns(grid: Grid) -> list[int]:
 
 def _sample_names(grid: Grid, layout: Layout) -> list[str]:
     header = grid.header
-    if len(header) <= _MOST_QUANTITY_COLUMNS and (
-        found := _quantities(header, grid.is_text, layout)
-    ):
+    is_narrow = len(header) <= _MOST_QUANTITY_COLUMNS
+    if is_narrow and (found := _quantities(header, grid.is_text, layout)):
         return list(next(iter(found.values())))
     return [name for j, name in enumerate(header) if j and name and not grid.is_text[j]]
 

@@ -50,6 +50,5 @@ def choose_quantity(offered: Sequence[str], layout: Layout) -> tuple[str, str]:
     """Return the quantity to read, and a note that says so."""
     layer = layout.choose_layer(offered, "quantity")
     others = ", ".join(repr(name) for name in offered if name != layer)
-    return layer, f"Read the {layer!r} columns" + (
-        f"; `layer=` offers {others}." if others else "."
-    )
+    offer = f"; `layer=` offers {others}" if others else ""
+    return layer, f"Read the {layer!r} columns{offer}."

@@ -20,6 +20,7 @@ from adalda.io.assays import (
 )
 from adalda.io.files import read_data, read_names, read_sheet
 from adalda.io.groups import with_groups
+from adalda.io.identifiers import filled_ids
 from adalda.io.labels import assign_classes
 from adalda.io.layout import Layout
 from adalda.io.quantities import QUANTITIES, column_names
@@ -186,13 +187,10 @@ def _read(
 
 def _named_by(table: Study, column: str | None) -> Study:
     """Take the IDs from this column, if the table has it. It may be the sheet's alone."""
-    ids = (
-        cells for name, cells in table.columns.items() if column and folded(name) == folded(column)
-    )
-    if (cells := next(ids, None)) is None:
-        return table
-    samples = tuple(cell or f"row {i + 1}" for i, cell in enumerate(cells))
-    return replace(table, samples=samples, has_ids=True)
+    for name, cells in table.columns.items():
+        if column and folded(name) == folded(column):
+            return replace(table, samples=filled_ids(cells), has_ids=True)
+    return table
 
 
 def _tidied(table: Study) -> Study:

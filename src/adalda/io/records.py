@@ -87,10 +87,8 @@ class TextRecords:
         codes = {j: np.empty(len(self), dtype=np.int32) for j in keys}
         values: list[str] = []
         for block in self.body.blocks():
-            cells, rows = (
-                BREAK.join(block).split(BREAK),
-                slice(len(values), len(values) + len(block)),
-            )
+            cells = BREAK.join(block).split(BREAK)
+            rows = slice(len(values), len(values) + len(block))
             values += cells[value :: len(self.header)]
             for j, place in places.items():
                 own = cells[j :: len(self.header)]

@@ -80,9 +80,10 @@ class Sheet:
     def lists(self, names: Sequence[str]) -> NDArray:
         """Return which of these IDs the sheet has, in any column of IDs."""
         keys = [] if self.by_position else self.keys
-        return np.any(
-            [np.zeros(len(names)), *(self._rows(names, key) >= 0 for key in keys)], axis=0
-        )
+        is_listed = np.zeros(len(names), dtype=bool)
+        for key in keys:
+            is_listed |= self._rows(names, key) >= 0
+        return is_listed
 
     def attach(self, table: Study, drop_unlisted: bool) -> Study:
         """Return the table with the sheet's columns."""
@@ -124,12 +125,9 @@ class Sheet:
                     f"{self.source} lists {name!r} twice, with different entries. Keep one row."
                 )
         notes = [f"{self.source} is matched by {repr(key) if key else 'its first column'}."]
-        names = dict(
-            zip(table.columns[join.ours] if join.ours else table.samples, rows, strict=True)
-        )
-        if loose := [
-            f"{name} is {ids[i]}" for name, i in names.items() if i >= 0 and name != ids[i]
-        ]:
+        ours = table.columns[join.ours] if join.ours else table.samples
+        matched = {name: ids[i] for name, i in zip(ours, rows, strict=True) if i >= 0}
+        if loose := [f"{name} is {other}" for name, other in matched.items() if name != other]:
             notes.append(f"IDs that are written otherwise: {listing(loose, 2)}.")
         if unused := [name for name in ids if name and name not in used]:
             notes.append(f"Only in {self.source}: {listing(unused)}.")

@@ -25,6 +25,8 @@ class Training:
         The features' readable names, where known.
     n_features : int
     layer : str, optional
+    sentinels : tuple of str
+        The features that the model reads only to check a sample, and can do without.
     """
 
     assay_of: Mapping[str, str]

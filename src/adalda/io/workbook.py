@@ -45,9 +45,8 @@ def read_workbook(data: bytes, source: str, first: str | None = None) -> list[Ro
             source=source if len(about) == 1 else f"{source} [{worksheet.name}]",
         )
         numbers = sum(list(map(type, row)).count(float) for row in cells)
-        size = max(
-            numbers, worksheet.height * worksheet.width / 4
-        )  # Numbers may be stored as text.
+        # Numbers may be stored as text.
+        size = max(numbers, worksheet.height * worksheet.width / 4)
         ranked.append(((worksheet.name != first, -size), rows))
     return [rows for _, rows in sorted(ranked, key=lambda pair: pair[0])]
 

@@ -60,9 +60,8 @@ def from_store(store: Any, path: object, layout: Layout, read_matrix: Any) -> St
         [k for k in keys if k in store and store[k].attrs.get("encoding-type") != "null"]
     )
     layer = _choose_layer(offered, layout, path)
-    obs, var = (
-        read_elem(store[key]) for key in ("obs", "raw/var" if offered[layer] == _RAW else "var")
-    )
+    obs = read_elem(store["obs"])
+    var = read_elem(store["raw/var" if offered[layer] == _RAW else "var"])
     X = read_matrix(store[offered[layer]])
     return _annotated_table(X, obs, var, layer, list(offered), path, layout)
 

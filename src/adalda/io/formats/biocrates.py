@@ -34,10 +34,9 @@ def read(file: File, sheet: Sheet | None) -> Study:
     fields = [plain_name(name) for name in header[: corner + 1]]
     keys = [fields.index(name) for name in _IDS if name in fields]
     ids = grid.columns(keys)
+    has_values = ~np.isnan(grid.numbers[:, corner + 1 :]).all(axis=1)
     # The legend of colours runs through the first columns, but no further.
-    is_sample = (ids[0] != "") | (
-        (ids[-1] != "") & ~np.isnan(grid.numbers[:, corner + 1 :]).all(axis=1)
-    )
+    is_sample = (ids[0] != "") | ((ids[-1] != "") & has_values)
     samples, _ = without_margins(grid, ~is_sample, corner)
     is_named = (samples.columns(keys[:1]) != "").mean() > 0.5 if is_sample.any() else True
     is_measured = np.arange(len(header)) > corner

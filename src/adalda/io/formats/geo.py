@@ -35,9 +35,8 @@ def read(file: File, sheet: Sheet | None) -> Study:
     if len(next(iter(columns.values()))) != len(header) - 1:
         raise ValueError(f"{rows.source}: the !Sample lines and the table differ in their samples.")
     names = {header[0]: body.text(range(len(body)), [0])[:, 0]}
-    return with_columns(
-        features_in_rows(header, body, layout, range(1, len(header)), names), columns
-    )
+    table = features_in_rows(header, body, layout, range(1, len(header)), names)
+    return with_columns(table, columns)
 
 
 def read_sheet(file: File) -> Sheet:

@@ -47,13 +47,10 @@ def read(file: File, sheet: Sheet | None) -> Study:
     table = features_in_rows(header, body, file.layout, samples, names)
 
     about = _about_samples(rows)
-    for j in samples if has_factors else ():
-        factors = block.cells(1)[j]
-        about[header[j]] = {
-            "Factors": factors,
-            **_pairs(factors, "|", ":"),
-            **about.get(header[j], {}),
-        }
+    if has_factors:
+        factors = block.cells(1)
+        for j in samples:
+            about[header[j]] = _factors(factors[j]) | about.get(header[j], {})
     return with_columns(table, _as_columns([about.get(name, {}) for name in table.samples]))
 
 
@@ -70,11 +67,15 @@ def _about_samples(rows: Rows) -> dict[str, dict[str, str]]:
     for i in range(len(rows)):
         if rows.title(i) == _FACTORS:
             subject, sample, factors, more = [*rows.cells(i), "", "", "", ""][1:5]
-            about[sample] = {"Factors": factors, **_pairs(factors, "|", ":")}
-            about[sample] |= _pairs(more, ";", "=") | (
-                {} if subject in ("", "-") else {"Subject": subject}
-            )
+            about[sample] = _factors(factors) | _pairs(more, ";", "=")
+            if subject not in ("", "-"):
+                about[sample]["Subject"] = subject
     return about
+
+
+def _factors(text: str) -> dict[str, str]:
+    """Return a sample's factors, together and one by one."""
+    return {"Factors": text, **_pairs(text, "|", ":")}
 
 
 def _pairs(text: str, between_pairs: str, within: str) -> dict[str, str]:

@@ -77,9 +77,8 @@ class _Frame:
                 levels.append(level)
             elif level["name"] is not None and level["name"] not in frame:  # A range is not stored.
                 levels.append(level["name"])
-                frame = frame.assign(
-                    **{level["name"]: level["start"] + level["step"] * frame.index}
-                )
+                numbers = level["start"] + level["step"] * frame.index
+                frame = frame.assign(**{level["name"]: numbers})
         is_level = frame.columns.isin(levels)
         frame = frame.iloc[:, np.argsort(~is_level, kind="stable")]
         header = [_UNNAMED_LEVEL.sub("", str(name)).strip() for name in frame.columns]

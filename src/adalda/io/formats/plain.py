@@ -43,9 +43,8 @@ def read(file: File, sheet: Sheet | None) -> Study:
     above = without_blanks(file.rows.take(range(file.rows.lines.index(body.lines[0]))))
     header, body, n_upper = with_upper_rows(header, body, above, layout.header_line)
     skipped = len(above) - 1 - n_upper
-    notes = [f"Skipped {counted(skipped, 'line')} above the table (`header_line=`)."] * (
-        skipped > 0
-    )
+    note = f"Skipped {counted(skipped, 'line')} above the table (`header_line=`)."
+    notes = [note] if skipped > 0 else []
 
     def table_of(header: list[str], body: Rows) -> Study:
         grid = Grid.parse(header, body, layout)
