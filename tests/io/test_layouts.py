@@ -101,6 +101,29 @@ def test_numbers_can_name_features(write):
         assert_array_equal(study.X, measurements(STUDY))
 
 
+@pytest.mark.parametrize("marks", [",-,-,-", ",NA,,n/a"])
+@pytest.mark.parametrize("line", [1, 2, 4])
+def test_a_row_with_no_id_and_only_gap_marks_is_skipped(write, marks, line):
+    lines = ["id,a,b,c", "x,1.5,2.5,3.5", "y,4.5,5.5,6.5", "z,7.5,8.5,9.5"]
+    lines.insert(line, marks)
+    table = read_table(write("\n".join(lines)))
+    assert table.samples == ("x", "y", "z")
+    assert_array_equal(table.X, np.arange(1.5, 10).reshape(3, 3))
+
+
+def test_a_row_of_limits_is_found_under_a_row_of_gap_marks(write):
+    table = read_table(write("sample,a,b\n,-,-\nLOD,0.5,0.5\nx,1.5,2.5\ny,4.5,5.5\n"))
+    assert table.samples == ("x", "y")
+
+
+@pytest.mark.parametrize(
+    ("row", "sample"), [("NA,-,-", "NA"), (",-,0.5", "row 2"), (",<0.5,<0.5", "row 2")]
+)
+def test_a_row_with_an_id_or_a_measurement_is_a_sample(write, row, sample):
+    table = read_table(write(f"id,a,b\nx,1.5,2.5\n{row}\ny,4.5,5.5\n"))
+    assert table.samples == ("x", sample, "y")
+
+
 def test_repeated_feature_names_are_numbered(write):
     table = read_table(write("id,a,b,a\nx,1.5,2,3\ny,4.5,5,6\n"))
     assert table.features == ("a#1", "b", "a#2")

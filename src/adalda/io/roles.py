@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adalda.data import Study
+from adalda.data.gaps import Gap, has_reason
 from adalda.data.notation import as_numbers
 from adalda.data.vocabulary import FEATURE_IDS, IDS
 from adalda.io.annotations import readable_column
 from adalda.io.grid import Grid, refuse_losing_most, used_features
-from adalda.io.identifiers import is_bookkeeping, settled_id_column
+from adalda.io.identifiers import filled_ids, is_bookkeeping, settled_id_column
 from adalda.io.layout import Layout
 from adalda.io.margins import find_margins, without_margins
 from adalda.io.orientation import samples_lie_in_rows, turned
@@ -22,7 +23,8 @@ from adalda.names import distinct, folded, listing
 def interpret(grid: Grid, layout: Layout, sheet: Sheet | None) -> Study:
     """Return the table that a grid of unknown layout holds."""
     _refuse_lack_of_header(grid, layout, sheet)
-    if samples_lie_in_rows(grid, layout, sheet):
+    whole, asked = grid, layout
+    if in_rows := samples_lie_in_rows(grid, layout, sheet):
         if layout.feature_column and not layout.shared:
             raise ValueError(
                 f"{grid.source} has its features in columns. Leave out `feature_column=`."
@@ -50,6 +52,11 @@ def interpret(grid: Grid, layout: Layout, sheet: Sheet | None) -> Study:
     if sheet is not None and sheet.id and folded(sheet.id) not in map(folded, names):
         layout = replace(layout, id=None)  # It names the sheet's column alone.
     key, samples = _sample_ids(columns, unnamed, layout, grid)
+    if in_rows and key is not None and "" in columns[key]:
+        is_empty = _empty_rows(whole, others[names.index(key)])
+        if is_empty.any() and not is_empty.all():
+            # Such a row may have hidden a counter, or the rows of limits under it.
+            return interpret(whole.take(np.flatnonzero(~is_empty)), asked, sheet)
 
     features = [grid.header[j] for j in np.flatnonzero(is_feature)]
     checked = is_feature.copy()
@@ -74,6 +81,12 @@ def interpret(grid: Grid, layout: Layout, sheet: Sheet | None) -> Study:
         source=grid.source,
         notes=tuple(notes),
     )
+
+
+def _empty_rows(grid: Grid, key: int) -> NDArray:
+    """Return which rows have no ID and only gap marks, as a row of units may."""
+    says_nothing = has_reason(grid.numbers, Gap.UNEXPLAINED) & ~grid.is_word
+    return (grid.columns([key])[0] == "") & says_nothing.all(axis=1)
 
 
 def _is_feature(grid: Grid, layout: Layout, sheet: Sheet | None) -> NDArray:
@@ -102,7 +115,7 @@ def _sample_ids(
         )
     if key is None:
         return None, tuple(str(i + 1) for i in range(grid.n_rows))
-    return key, tuple(cell or f"row {i + 1}" for i, cell in enumerate(columns[key]))
+    return key, filled_ids(columns[key])
 
 
 def _refuse_lack_of_header(grid: Grid, layout: Layout, sheet: Sheet | None) -> None:
