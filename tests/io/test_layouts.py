@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
+from adalda.data.gaps import Gap, limits, reasons
 from adalda.io import read_study, read_table
 from tests.io.savings import WAYS, binary, plain
 from tests.lab import make_study, measurements
@@ -199,3 +200,10 @@ def test_spectronaut_genes_are_readable_names(write):
     genes = tuple(f"G{j}" for j in range(len(values)))
     values.insert(0, "PG.Genes", genes)
     assert read_table(write(plain(values)), samples_in="columns").descriptions == genes
+
+
+def test_a_limit_in_words_may_end_in_its_number(write):
+    table = read_table(write("sample,a,b\nx,below LOD 0.5,2.5\ny,4.5,above ULOQ 40\nz,1.5,3.5\n"))
+    gaps = table.X[[0, 1], [0, 1]]
+    assert reasons(gaps).tolist() == [Gap.BELOW_LIMIT, Gap.ABOVE_LIMIT]
+    assert limits(gaps).tolist() == [0.5, 40]

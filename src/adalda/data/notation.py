@@ -138,8 +138,8 @@ class Notation:
                 parsed.extend(remaining)
             except ValueError:
                 cell = cells[len(parsed)]
-                is_id = cell[0].isalpha() and cell[-1].isdigit() and not self.gaps
-                value = None if is_id else _unusual(cell, self)
+                is_id = cell[0].isalpha() and cell[-1].isdigit() and " " not in cell
+                value = None if is_id and not self.gaps else _unusual(cell, self)
                 is_word[len(parsed)] = value is None
                 parsed.append(nan if value is None else value)
         return np.frombuffer(parsed).reshape(-1, width), is_word.reshape(-1, width)
