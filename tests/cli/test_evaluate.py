@@ -127,6 +127,7 @@ def test_the_model_is_saved_when_the_report_fails(tmp_path, monkeypatch):
         ("fit", ["--folds", 3], "--folds needs --report or --specificity"),
         ("fit", ["--specificity", 0.9], "--specificity needs --positive"),
         ("fit", ["--specificity", 0.9, "--positive", "tumour"], "Did you mean 'tumor'"),
+        ("fit", ["--specificity", 0, "--positive", "tumor"], "must be above 0 and below 1"),
         ("fit", ["--report", "study.csv"], "would overwrite"),
         ("evaluate", ["--folds", 1], "at least 2 folds"),
         ("evaluate", ["--folds", 31], "'normal' has 30"),

@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.naive_bayes import GaussianNB
 
-from adalda import evaluate
+from adalda import Study, evaluate
 from adalda.evaluation import Cohort, CrossValidation, SeparateTest
 from adalda.evaluation.permutation import shuffle_labels
 
@@ -45,3 +47,20 @@ def test_p_values_are_spread_evenly_without_a_signal(draw):
 
 def test_too_few_shuffles_do_not_overturn_the_verdict(draw):
     assert evaluate(GaussianNB(), *draw(), permutations=3).verdict.beats_chance
+
+
+@pytest.mark.parametrize(("shuffles", "beats_chance"), [(0, False), (3, False), (19, True)])
+def test_only_enough_shuffles_settle_mixed_evidence(draw, shuffles, beats_chance):
+    study = Study.from_arrays(*draw())
+    result = evaluate(study, folds=2, repeats=1, permutations=shuffles, n_jobs=1)
+    verdict = replace(result, model=replace(result.model, p_value=0.5)).verdict
+    assert verdict.beats_chance is beats_chance
+    assert ("mixed" in verdict.headline) is not beats_chance
+
+
+def test_a_test_set_of_one_class_does_not_beat_its_shuffles(draw):
+    test = Cohort.of(*draw(seed=1)).with_samples(np.arange(30))
+    result = evaluate(GaussianNB(), *draw(), test=test, permutations=19)
+    assert result.permutation.p_value == 1
+    assert not result.verdict.beats_chance
+    assert result.verdict.headline.startswith("The test set has one class")

@@ -56,14 +56,11 @@ def fit_and_save(args: argparse.Namespace) -> tuple["Study", "Model", "Fit"]:
     evaluates = bool(args.report or args.figures)
     if not evaluates and (idle := keywords(args, *evaluating.ONLY_IN_A_REPORT)):
         raise ValueError(f"`{next(iter(idle))}=` needs --report.")
-    if (
-        not evaluates
-        and args.specificity is None
-        and (idle := keywords(args, *evaluating.OF_THE_FOLDS))
-    ):
+    has_threshold = args.specificity is not None
+    if not (evaluates or has_threshold) and (idle := keywords(args, *evaluating.OF_THE_FOLDS)):
         raise ValueError(f"`{next(iter(idle))}=` needs --report or --specificity.")
     # A report has its own use for the folds. The model needs them only for a threshold.
-    folding = evaluating.folding(args) if args.specificity else keywords(args, "positive")
+    folding = evaluating.folding(args) if has_threshold else keywords(args, "positive")
     if args.test:
         folding.pop("new_batch", None)
     with modelling.cluster(args):

@@ -29,7 +29,8 @@ class PermutationTest:
             held_out, probabilities=held_out.probabilities[:1], priors=held_out.priors[:1]
         )
         observed = first.auc()
-        as_good = sum(auc >= observed - 1e-12 for auc in shuffled)
+        # A test set of one class has no AUC, and then no shuffle does worse.
+        as_good = len(shuffled) - sum(auc < observed - 1e-12 for auc in shuffled)
         return cls((1 + as_good) / (1 + len(shuffled)), observed, tuple(shuffled))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from adalda.evaluation.confounding import Association
 from adalda.evaluation.findings import Findings
+from adalda.evaluation.permutation import PermutationTest
 from adalda.names import counted, listing
 
 _LEVEL = 0.05
@@ -48,9 +49,8 @@ class Verdict:
     @classmethod
     def of(cls, result: Findings) -> Self:
         test = result.permutation
-        decisive = test is not None and 1 / (1 + len(test.shuffled_aucs)) <= _LEVEL
         by_interval = result.auc.low > 0.5 and not _is_contradicted(result)
-        beats_chance = test.p_value <= _LEVEL if test and decisive else by_interval
+        beats_chance = test.p_value <= _LEVEL if test and _is_decisive(test) else by_interval
         beats_chance &= not _is_empty(result)
         return cls(
             beats_chance,
@@ -123,10 +123,15 @@ def _explanation(result: Findings, beats_chance: bool) -> Iterator[str]:
         yield "Do not read the selected features as markers."
 
 
+def _is_decisive(test: PermutationTest | None) -> bool:
+    """Whether there were enough shuffles for the p-value to reach the level."""
+    return test is not None and 1 / (1 + len(test.shuffled_aucs)) <= _LEVEL
+
+
 def _is_contradicted(result: Findings) -> bool:
-    """A separate test set, or a permutation test, speaks for itself."""
+    """A separate test set, or a decisive permutation test, speaks for itself."""
     p_value = result.model.p_value if result.model else None
-    is_untested = not (result.setting.is_separate_test or result.permutation)
+    is_untested = not (result.setting.is_separate_test or _is_decisive(result.permutation))
     return is_untested and (p_value or 0.0) > _NO_HINT
 
 
