@@ -43,11 +43,8 @@ class PenalizedLogistic(ClassifierMixin, BaseEstimator):
             n_jobs=1,
         )
         best = search.fit(Z, y).best_estimator_
-        self.pipeline_, self.classes_, parts = (
-            make_pipeline(scaler, best),
-            best.classes_,
-            best.estimators_,
-        )
+        self.pipeline_, self.classes_ = make_pipeline(scaler, best), best.classes_
+        parts = best.estimators_
         self.coef_ = np.vstack([part.coef_ for part in parts]) / scaler.scale_
         shift = self.coef_ @ scaler.mean_ if scaler.with_mean else 0.0
         self.intercept_ = np.concatenate([part.intercept_ for part in parts]) - shift

@@ -25,13 +25,13 @@ class _Tuned(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         self.scaler_ = StandardScaler().fit(X := dense(X))
         self.used_ = self.scaler_.var_ > 0
-        Z, (self.classes_, labels) = self._scaled(X), np.unique(y, return_inverse=True)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        Z = self._scaled(X)
         self.grid_ = self._grid(Z, labels)
         held_out = np.zeros((len(self.grid_), len(labels), len(self.classes_)))
         for train, test in stratified_folds(labels, _FOLDS, groups):
-            held_out[:, test] = [
-                f(Z[test]) for f, _ in self._path(Z[train], labels[train], self.grid_)
-            ]
+            path = self._path(Z[train], labels[train], self.grid_)
+            held_out[:, test] = [outputs(Z[test]) for outputs, _ in path]
         best = self._choose(held_out, labels)
         self._outputs, is_used = self._path(Z, labels, self.grid_[: best + 1])[-1]
         self.support_ = np.flatnonzero(self.used_)[is_used]
@@ -69,7 +69,7 @@ class ElasticNet(_Tuned):
         return 2 * np.abs(Z.T @ (Y - Y.mean(axis=0))).max() / len(Z) * np.geomspace(1, 0.01, 25)
 
     def _path(self, Z: NDArray, labels: NDArray, grid: NDArray) -> list[tuple[Any, NDArray]]:
-        wanted = range(len(self.classes_))[len(self.classes_) == 2 :]
+        wanted = [1] if len(self.classes_) == 2 else range(len(self.classes_))
         paths = np.array([_logistic_path(Z, 1.0 * (labels == k), grid) for k in wanted])
         return [(_OneAgainstRest(own), own[:, 1:].any(axis=0)) for own in paths.swapaxes(0, 1)]
 

@@ -45,6 +45,11 @@ def deliver(text: str, path: str | None) -> None:
         note(f"Wrote {path}.")
 
 
+def print_line(text: str) -> None:
+    """Print text that may hold names from a file."""
+    print(_show(text).rstrip())
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print aligned columns: text to the left, numbers to the right in four digits."""
     body = [list(row) for row in rows]

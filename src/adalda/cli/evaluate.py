@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from adalda.cli import evaluating, modelling, reading
 from adalda.cli.arguments import OutputFile
-from adalda.cli.console import deliver, note, print_table, with_flags
+from adalda.cli.console import deliver, note, print_line, print_table, with_flags
 
 if TYPE_CHECKING:
     from adalda.evaluation import Evaluation
@@ -68,8 +68,8 @@ def _print(result: "Evaluation") -> None:
     ]
     for table in shown:
         if table.rows:
-            print_table([f"{table.title}:"], [])
+            print_line(f"{table.title}:")
             print_table(table.header, table.rows)
             print()
     for line in with_flags(str(result.verdict)).splitlines():
-        print_table([line], [])
+        print_line(line)

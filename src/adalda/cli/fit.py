@@ -41,11 +41,7 @@ def run(args: argparse.Namespace) -> None:
     if args.panel:
         deliver(format_csv(*as_table(with_references(rows, model))), args.panel)
     if rows:
-        _print(
-            rows,
-            args.positive and locate([args.positive], model.classes, "class"),
-            model,
-        )
+        _print(rows, args.positive and locate([args.positive], model.classes, "class"), model)
     if args.report or args.figures:
         evaluating.report_on_fit(args, study, fitted)
 

@@ -4,7 +4,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 from adalda.cli import reading
-from adalda.cli.console import print_table, with_flags
+from adalda.cli.console import print_line, print_table, with_flags
 from adalda.names import counted, listing
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> None:
     if study.y is not None and not study.is_grouped:
         lines.append("All samples count as independent (`groups=`).")
     for line in lines:
-        print_table([with_flags(line)], [])
+        print_line(with_flags(line))
     if study.columns:
         print()
         print_table(["column", "entries", "such as"], _columns(study))

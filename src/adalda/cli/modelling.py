@@ -11,15 +11,7 @@ from adalda.cli.reading import MANY
 
 # Those of `Kind`, which is not imported so that --help needs no NumPy.
 _KINDS = ("counts", "shares", "tpm", "fpkm", "intensities", "logged", "beta", "genotypes", "ct")
-
-
-_POOL: dict[str, Any] = {
-    "metavar": "COLUMN",
-    "type": Column,
-    "nargs": "?",
-    "const": True,
-    "help": "pool the samples of each subject in this column, and call subjects",
-}
+_POOL_HELP = "pool the samples of each subject in this column, and call subjects"
 
 
 def add_preparation_options(parser: argparse.ArgumentParser) -> None:
@@ -42,7 +34,7 @@ def add_preparation_options(parser: argparse.ArgumentParser) -> None:
     )
     either("--reference", metavar="FEATURE", **MANY, help="normalise to these features instead")
     add("--max-reference", metavar="N", type=count, help="normalise on at most N chosen features")
-    add("--pool", **_POOL)
+    add("--pool", metavar="COLUMN", type=Column, nargs="?", const=True, help=_POOL_HELP)
     add("--batch", metavar="COLUMN", type=Column, help="adjust for this batch")
     add("--covariates", metavar="COLUMN", type=Column, **MANY, help="adjust for these, such as age")
 
@@ -82,7 +74,7 @@ def add_classifier_options(parser: argparse.ArgumentParser) -> None:
 def add_cohort_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--expected-shares", metavar="CLASS=SHARE", **MANY, help="the new cohort's mix of classes")
-    add("--pool", metavar="COLUMN", type=Column, help=_POOL["help"])
+    add("--pool", metavar="COLUMN", type=Column, help=_POOL_HELP)
 
 
 def cohort(args: argparse.Namespace) -> dict[str, Any]:
@@ -115,9 +107,8 @@ def announce_compiling() -> None:
 
 def preparation(args: argparse.Namespace) -> dict[str, Any]:
     names = "log", "zero_is_missing", "normalize", "reference", "max_reference", "batch", "pool"
-    return keywords(args, *names, "covariates") | (
-        {"values": _kinds(args.values)} if args.values else {}
-    )
+    kinds = {"values": _kinds(args.values)} if args.values else {}
+    return keywords(args, *names, "covariates") | kinds
 
 
 def options(args: argparse.Namespace) -> dict[str, Any]:

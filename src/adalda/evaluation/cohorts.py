@@ -30,11 +30,8 @@ class Transfer:
 
     @classmethod
     def of(cls, held_out: HeldOut, others: NDArray, is_moved: bool) -> Self:
-        calls = others.argmax(axis=2)
-        own, other = (
-            replace(held_out, calls=held_out.probabilities.argmax(axis=2)),
-            replace(held_out, probabilities=others, calls=calls),
-        )
+        own = replace(held_out, calls=held_out.probabilities.argmax(axis=2))
+        other = replace(held_out, probabilities=others, calls=others.argmax(axis=2))
         as_it_is, moved = (other, own) if is_moved else (own, other)
         return cls(as_it_is.performance(), moved.performance(), is_moved)
 

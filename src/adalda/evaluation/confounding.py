@@ -21,10 +21,13 @@ Kind = Literal["total signal", "gaps", "covariate"]
 # A sign must be both unlikely by chance and large enough to matter.
 _SIGNIFICANT = 0.01
 _NOTABLE = 0.06
+_PERFECT = 0.999  # A strength of 1, up to rounding
 _MOST_CODES = 12
 # A few true markers move the median feature, or a sample's share of gaps, by less than these.
 _LEAST_SHIFT = 0.15
 _LEAST_GAP_SHIFT = 0.005
+# A column spells the classes if more than this share of its cells do, as "tumor_2" does "tumor".
+_SPELT_SHARE = 0.3
 
 
 @dataclass(frozen=True)
@@ -65,12 +68,12 @@ def find_associations(
         if result := _test(column, kind == "covariate", overview.truth, study.units):
             strength, p_value = result
             # A small study cannot reach significance, even where a batch is the class.
-            is_clear = p_value < _SIGNIFICANT or strength > 0.999
+            is_clear = p_value < _SIGNIFICANT or strength > _PERFECT
             suspect = bool(is_clear and is_large and strength >= _NOTABLE)
             is_adjusted = (kind == "covariate" and name in preparation.covariates) or (
                 kind == "total signal" and bool(preparation.of_kind(Normalization))
             )
-            restates = kind == "covariate" and strength > 0.999 and not is_adjusted
+            restates = kind == "covariate" and strength > _PERFECT and not is_adjusted
             restates = restates and _restates(name, column, study)
             found.append(Association(name, kind, strength, p_value, suspect, is_adjusted, restates))
     return tuple(sorted(found, key=lambda each: (not each.suspect, each.p_value)))
@@ -81,11 +84,9 @@ def _restates(name: str, column: NDArray, study: Study) -> bool:
     if name == study.batch or name in BATCHES:
         return False
     cells, labels = [folded(str(cell)) for cell in column], [folded(str(y)) for y in study.y]
-    is_spelt = np.mean(
-        [y in x or x in y for x, y in zip(cells, labels, strict=True) if len(x) > 2 < len(y)]
-        or [False]
-    )
-    return name in CLINICAL_CODES or bool(is_spelt > 0.3)
+    pairs = zip(cells, labels, strict=True)
+    matches = [y in x or x in y for x, y in pairs if min(len(x), len(y)) > 2]
+    return name in CLINICAL_CODES or bool(matches and np.mean(matches) > _SPELT_SHARE)
 
 
 def _candidates(overview: Overview, study: Study) -> Iterator[tuple[str, Kind, NDArray, bool]]:

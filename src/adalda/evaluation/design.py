@@ -61,14 +61,14 @@ class Design:
     @property
     def batches(self) -> NDArray | None:
         """Each sample's batch, if batches are left out in turn."""
-        is_by_batch = isinstance(scheme := self.scheme, LeaveOneBatchOut)
-        return self.study.levels(getattr(scheme, "batch", "")) if is_by_batch else None
+        scheme = self.scheme
+        return self.study.levels(scheme.batch) if isinstance(scheme, LeaveOneBatchOut) else None
 
     @property
     def new_batch(self) -> str | None:
         """How the folds align a batch that they never saw."""
-        is_by_batch = isinstance(self.scheme, LeaveOneBatchOut)
-        return getattr(self.scheme, "new_batch", None) or AS_IS if is_by_batch else None
+        scheme = self.scheme
+        return (scheme.new_batch or AS_IS) if isinstance(scheme, LeaveOneBatchOut) else None
 
 
 def _spelt_like(test: Study, training: Study) -> Study:

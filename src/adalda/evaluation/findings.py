@@ -71,6 +71,10 @@ class Setting:
     def of(cls, design: Design, final: Workflow) -> Self:
         study, parameters = design.study, final.classifier_.get_params(deep=False)
         sizes = np.unique(study.y, return_counts=True)[1].tolist()
+        values = final.preparer_.describe(with_overrides=False) if final.preparer_ else "as given"
+        title = "Classification report"
+        if study.files:
+            title = f"{Path(study.files[0]).name}: classification by {study.label}"
         return cls(
             n_samples=len(study),
             n_features=study.X.shape[1],
@@ -83,15 +87,11 @@ class Setting:
             classifier=type(final.classifier_).__name__,
             parameters={name: str(value) for name, value in parameters.items()},
             preparation=final.preparation_.describe(),
-            values=final.preparer_.describe(with_overrides=False)
-            if final.preparer_
-            else "as given",
+            values=values,
             ignored_features=tuple(study.features[j] for j in final.ignored_features_),
             missing=getattr(final.classifier_, "missing_", parameters.get("missing")),
             n_features_read=study.n_features_read or study.X.shape[1],
-            title=f"{Path(study.files[0]).name}: classification by {study.label}"
-            if study.files
-            else "Classification report",
+            title=title,
             notes=tuple(study.summary(folders=False).splitlines()) if study.files else (),
         )
 

@@ -50,10 +50,8 @@ def intraclass_correlation(outcomes: NDArray, cells: NDArray) -> float:
     if not (pairs and 0 < rate < 1):
         return _USUAL_AGREEMENT
     products = (np.bincount(cells, deviations) ** 2).sum() - deviations @ deviations
-    seen, errors = (
-        np.clip(products / pairs / max(outcomes.var(), 1e-12), 0, 1),
-        len(sizes) * min(rate, 1 - rate),
-    )
+    seen = np.clip(products / pairs / max(outcomes.var(), 1e-12), 0, 1)
+    errors = len(sizes) * min(rate, 1 - rate)
     return float((errors * seen + _PRIOR_ERRORS * _USUAL_AGREEMENT) / (errors + _PRIOR_ERRORS))
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from adalda.data.matrix import dense, is_sparse, take
 
 _FEWEST_SAMPLES, _MOST_SAMPLES = 100, 2000
+_FEWEST_OF_A_CLASS = 5
 _MOST_CELLS = 10**8
 _BLOCK_CELLS = 1 << 21
 _BLOCK_COLUMNS = 4096
@@ -22,7 +23,8 @@ def overview_rows(y: NDArray, n_features: int, seed: int) -> NDArray:
     random = np.random.default_rng(seed)
     share = np.clip(_MOST_CELLS // n_features, _FEWEST_SAMPLES, _MOST_SAMPLES) / len(y)
     members = [random.permutation(np.flatnonzero(y == label)) for label in np.unique(y)]
-    return np.sort(np.concatenate([rows[: max(5, round(share * len(rows)))] for rows in members]))
+    kept = [rows[: max(_FEWEST_OF_A_CLASS, round(share * len(rows)))] for rows in members]
+    return np.sort(np.concatenate(kept))
 
 
 def column_blocks(X: Any) -> Iterator[NDArray]:

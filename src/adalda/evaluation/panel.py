@@ -16,7 +16,8 @@ from adalda.model.panel import panel_rows, with_roles
 from adalda.prepare import TrainingRange
 
 SUBSTITUTES = 3
-_FEWEST_PAIRS = 5
+# Among thousands of sparse features, some would match a handful of samples by chance.
+_FEWEST_PAIRS, _LEAST_OVERLAP = 5, 0.7
 # A substitute shares at least half of a feature's variance, and adds little to the error.
 _LEAST_CORRELATION, _MOST_COST = 0.7, 0.03
 _MOST_SUBSTITUTED = 200
@@ -99,19 +100,18 @@ class Panel:
     def of(
         cls,
         model: Model,
-        prepared: Any,
         study: Study,
         markers: dict[str, NDArray],
         frequency: NDArray,
         error: float,
     ) -> Self:
+        """Describe the model's panel by a study whose values are prepared."""
+        prepared = study.X
         positions, batches = list(model.panel.positions), study.batches
         if not positions:
             return cls((), np.empty((len(study), 0)), np.empty((len(study), 0)), batches)
-        values, truth = (
-            dense(take(prepared, columns=positions)),
-            np.unique(study.y, return_inverse=True)[1],
-        )
+        values = dense(take(prepared, columns=positions))
+        truth = np.unique(study.y, return_inverse=True)[1]
         scored = model.preparation.split_at(TrainingRange)[1].apply(values)
         scored = scored - column_means(scored)
         spread = np.nan_to_num(np.sqrt(column_means(scored**2)))
@@ -125,13 +125,9 @@ class Panel:
         rows = with_roles(panel_rows(model), model, markers)
         places = {name: j for j, name in enumerate(model.panel.names)}
         order = [places[row["feature"]] for row in rows]
-        nearest = dict(
-            zip(
-                order,
-                closest_features(values[:, order[:_MOST_SUBSTITUTED]], prepared, positions),
-                strict=False,
-            )
-        )
+        leading = order[:_MOST_SUBSTITUTED]
+        closest = closest_features(values[:, leading], prepared, positions)
+        nearest = dict(zip(leading, closest, strict=True))
         swaps = _Swaps(np.nan_to_num(scored), model.rule.weights, truth, error)
 
         def substitutes(j: int) -> Iterator[Substitute]:
@@ -167,19 +163,15 @@ class _Swaps:
     """The error that a swap adds, if it shrinks the separation of new samples as that of these."""
 
     def __init__(self, values: NDArray, weights: NDArray, truth: NDArray, error: float) -> None:
-        self.values, self.weights, self.error = (
-            values,
-            weights - weights.mean(axis=0),
-            np.clip(error, 0.01, 0.49),
-        )
+        self.values, self.weights = values, weights - weights.mean(axis=0)
+        self.error = np.clip(error, 0.01, 0.49)  # At 0 or at chance, no swap would cost anything.
         self.scores, self.members = values @ self.weights.T, np.eye(truth.max() + 1)[truth]
 
     def cost(self, j: int, other: NDArray) -> float:
         other = np.nan_to_num(other - np.nanmean(other))
         change = other * (other @ self.values[:, j]) / (other @ other) - self.values[:, j]
-        kept = self._separation(
-            self.scores + np.outer(change, self.weights[:, j])
-        ) / self._separation(self.scores)
+        swapped = self.scores + np.outer(change, self.weights[:, j])
+        kept = self._separation(swapped) / self._separation(self.scores)
         return float(max(ndtr(ndtri(self.error) * kept) - self.error, 0))
 
     def _separation(self, scores: NDArray) -> float:
@@ -236,15 +228,15 @@ def _correlations(left: NDArray, right: NDArray) -> NDArray:
     pairs = np.maximum(in_a.T @ in_b, 1)
     sum_a, sum_b = a.T @ in_b, in_a.T @ b
     squares = ((a**2).T @ in_b - sum_a**2 / pairs) * (in_a.T @ b**2 - sum_b**2 / pairs)
-    # Among thousands of sparse features, some would match a handful of samples by chance.
-    enough = pairs >= np.maximum(_FEWEST_PAIRS, 0.7 * in_a.sum(axis=0))[:, None]
+    enough = pairs >= np.maximum(_FEWEST_PAIRS, _LEAST_OVERLAP * in_a.sum(axis=0))[:, None]
     scale = np.sqrt(np.where(enough & (squares > 1e-8), squares, np.inf))
     return np.clip((a.T @ b - sum_a * sum_b / pairs) / scale, -1, 1)
 
 
 def _standardized(values: NDArray) -> tuple[NDArray, NDArray]:
     """Return the columns with mean 0 and variance 1, and 0 at the gaps; and where they are seen."""
-    is_seen, scaled = ~np.isnan(values), values - (means := column_means(values))
+    is_seen, means = ~np.isnan(values), column_means(values)
+    scaled = values - means
     scaled[~is_seen] = 0
     spread = np.sqrt(np.einsum("ij,ij->j", scaled, scaled) / np.maximum(is_seen.sum(axis=0), 1))
     scaled /= np.where(spread > 1e-12 * np.abs(means), spread, np.inf)

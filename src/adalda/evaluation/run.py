@@ -121,9 +121,9 @@ def evaluate(
     (True, True)
     """
     # A command that saved a model hands over its fit to all samples.
-    fitted, estimator = (
-        (estimator, estimator.workflow) if isinstance(estimator, Fit) else (None, estimator)
-    )
+    fitted = None
+    if isinstance(estimator, Fit):
+        fitted, estimator = estimator, estimator.workflow
     if isinstance(estimator, Study):
         study = Study.of(estimator, X, groups if y is None else y)
         estimator = build_workflow(estimators, study, **options)
@@ -188,16 +188,17 @@ def _evaluate(
         permutation = PermutationTest.of(held_out, refitted_aucs(design, shuffles, tally))
 
     # Describe the data and the panel.
-    (shown, overview, markers), frequency, panel = description(), np.empty(0), None
+    shown, overview, markers = description()
+    frequency, panel = np.empty(0), None
     if model:
         frequency = selection_frequency(folds, model.n_features)
-        panel = Panel.of(
-            model, shown.X, shown, markers, frequency, resampled.performance().error.value
-        )
+        error = resampled.performance().error.value
+        panel = Panel.of(model, shown, markers, frequency, error)
 
-    withheld, transfer = np.zeros(len(scored)), None
+    not_called, transfer = (), None
     if trials[0].withheld is not None:
         withheld = assemble(trials, (trial.withheld for trial in trials)).mean(axis=0)
+        not_called = tuple(np.array(scored.samples)[withheld > 0.5].tolist())
     if trials[0].otherwise is not None:
         is_moved = (test.new_batch if test else design.new_batch) == CENTER
         transfer = Transfer.of(held_out, assemble(trials, (t.otherwise for t in trials)), is_moved)
@@ -221,13 +222,13 @@ def _evaluate(
         transfer=transfer,
         assays=assay_gains(design, resampled, tally) if each_assay else {},
         markers=None if markers is None else pd.DataFrame(markers),
-        not_called=tuple(np.array(scored.samples)[withheld > 0.5].tolist()),
+        not_called=not_called,
         operating_point=goal.measure(held_out, threshold) if goal else None,
         clinical=ClinicalComparison.of(clinical, trials, scored, study) if clinical else None,
         permutation=permutation,
         associations=find_associations(overview, shown, final.preparation_),
         copies=tuple(tuple(study.samples[i] for i in copy) for copy in design.copies),
-        far_outside=tuple(np.array(scored.samples)[withheld > 0.5].tolist()) if test else (),
+        far_outside=not_called if test else (),
         overview=overview,
     )
 
@@ -267,10 +268,8 @@ def _described(fitted: Fit, goal: Goal | None, seed: int) -> tuple[Study, Overvi
 
 def _score(test: SeparateTest, final: Workflow, training: Study) -> Trial:
     study = test.study
-    if not final.has_model_ and study.feature_names not in (
-        None,
-        training.feature_names or study.feature_names,
-    ):
+    names, expected = study.feature_names, training.feature_names
+    if not final.has_model_ and names and expected and names != expected:
         raise ValueError("This classifier needs the training features, in the same order.")
     split = Split(np.arange(len(training)), np.arange(len(study)))
     return score(final, study, split, test.new_batch or AS_IS, in_full=True)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from adalda.evaluation.heldout import Performance
 from adalda.evaluation.result import Evaluation
 
 _MEASURES = {
@@ -51,10 +52,7 @@ def by_batch(result: Evaluation) -> TextTable:
 def transfer(result: Evaluation) -> TextTable:
     if not (found := result.transfer):
         return TextTable()
-    rows = tuple(
-        (label, *(format(getattr(side, name), spec) for side in (found.as_it_is, found.moved)))
-        for name, (label, spec) in _MEASURES.items()
-    )
+    rows = _side_by_side(found.as_it_is, found.moved)
     return TextTable("In the new cohort", ("Measure", "As it is", "After moving"), rows)
 
 
@@ -94,10 +92,7 @@ def operating_point(result: Evaluation) -> TextTable:
 def clinical(result: Evaluation) -> TextTable:
     if not (found := result.clinical):
         return TextTable()
-    rows = [
-        (label, *(format(getattr(side, name), spec) for side in (found.alone, found.with_panel)))
-        for name, (label, spec) in _MEASURES.items()
-    ]
+    rows = _side_by_side(found.alone, found.with_panel)
     return TextTable(
         f"Clinical variables: {', '.join(found.variables)}",
         ("Measure", "Alone", "With the panel"),
@@ -132,6 +127,13 @@ def measured(result: Evaluation) -> list[TextTable]:
         for table in (overall, transfer, by_class, by_batch, assays, operating_point, clinical)
     )
     return [table for table in tables if table.rows]
+
+
+def _side_by_side(*sides: Performance) -> tuple[tuple[str, ...], ...]:
+    return tuple(
+        (label, *(format(getattr(side, name), spec) for side in sides))
+        for name, (label, spec) in _MEASURES.items()
+    )
 
 
 def _clipped(name: str, width: int = 40) -> str:

@@ -156,15 +156,13 @@ def score(
     model, otherwise = fitted.to_model(), None
     result = model.assess(test, new_batch=new_batch)
     if in_full and new_batch:
-        is_moved = new_batch == CENTER or len(test) < FEWEST_TO_MOVE
-        otherwise = model.assess(test, new_batch=AS_IS if is_moved else CENTER).probabilities
+        other_way = AS_IS if new_batch == CENTER or len(test) < FEWEST_TO_MOVE else CENTER
+        otherwise = model.assess(test, new_batch=other_way).probabilities
     by_size = {}
-    if sizes := getattr(classifier, "panel_sizes_", [])[:-1] if in_full else []:
+    if in_full and (sizes := getattr(classifier, "panel_sizes_", [])[:-1]):
         by_size = dict(zip(sizes, _shorter_calls(fitted, result.values, sizes), strict=True))
-    probabilities, withheld = result.probabilities, result.withheld
-    return Trial(
-        split, probabilities, fitted.priors_, support, by_size, None, 0.0, withheld, otherwise
-    )
+    trial = Trial(split, result.probabilities, fitted.priors_, support, by_size)
+    return replace(trial, withheld=result.withheld, otherwise=otherwise)
 
 
 def _shorter_calls(fitted: Workflow, values: NDArray, sizes: list[int]) -> Iterator[NDArray]:

@@ -108,8 +108,9 @@ def _explanation(result: Findings, beats_chance: bool) -> Iterator[str]:
         f"{result.auc:.2f}, where chance is 0.5."
     )
     if transfer := result.transfer:
-        own, other = ("as it is", "moved to the new cohort")[:: -1 if transfer.is_moved else 1]
-        its_error = (transfer.as_it_is if transfer.is_moved else transfer.moved).error.value
+        own, other, its_error = "as it is", "moved to the new cohort", transfer.moved.error.value
+        if transfer.is_moved:
+            own, other, its_error = other, own, transfer.as_it_is.error.value
         yield f"These figures are for the model {own}. Its error {other} is {its_error:.0%}."
     if test := result.permutation:
         shuffles = counted(len(test.shuffled_aucs), "shuffle")
@@ -142,9 +143,8 @@ def _is_empty(result: Findings) -> bool:
 def _cautions(result: Findings) -> Iterator[str]:
     odd, n = len(result.not_called), len(result.held_out.truth)
     if odd > (0 if result.setting.is_separate_test else _USUAL_SHARE_NOT_CALLED * n):
-        advice = " A model that is moved to the new cohort may call them." * bool(
-            result.transfer and not result.transfer.is_moved
-        )
+        could_move = result.transfer and not result.transfer.is_moved
+        advice = " A model that is moved to the new cohort may call them." if could_move else ""
         yield (
             f"The model would not call {odd:,} of {counted(n, 'held-out sample')}, as blank or far "
             f"outside the training data: {listing(result.not_called)}. They count in the error all "

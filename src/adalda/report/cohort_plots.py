@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
 
 from adalda.evaluation import Evaluation
 from adalda.report import style
@@ -29,7 +28,7 @@ def plot_cohorts(result: Evaluation, ax: Axes | None = None) -> Axes:
     style.name_rows(ax, [*names, "All"])
     ax.axvline(0.5, **style.GUIDE)
     ax.set_xlim(right=1.02)
-    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False)
+    ax.legend(ncols=2, **style.LEGEND_ABOVE)
     return ax
 
 
@@ -40,8 +39,7 @@ def plot_cohort_effects(result: Evaluation, ax: Axes | None = None) -> Axes:
     if not features or not features[0].by_cohort:
         return style.say_empty(ax, _NO_COHORTS)
     effects = np.array([list(feature.by_cohort.values()) for feature in features])
-    colors = LinearSegmentedColormap.from_list("", style.LOW_TO_HIGH).with_extremes(bad=style.GAP)
-    ax.imshow(effects, cmap=colors, vmin=-2.5, vmax=2.5, aspect="auto", interpolation="none")
+    ax.imshow(effects, cmap=style.HEAT, vmin=-2.5, vmax=2.5, aspect="auto", interpolation="none")
     for (row, column), effect in np.ndenumerate(effects if effects.shape[1] <= 12 else []):
         if not np.isnan(effect):
             ink = "white" if abs(effect) > 1.7 else style.INK

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap, ListedColormap, to_rgb
+from matplotlib.colors import ListedColormap, to_rgb
 from matplotlib.image import AxesImage
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
@@ -42,16 +42,12 @@ def plot_heat_map(result: Evaluation, ax: Axes | None = None, most: int = HEAT_M
         return style.say_empty(ax, _NO_PANEL)
     features = panel.features[:most]
     order = np.argsort([result.classes.index(f.higher_in) for f in features], kind="stable")
-    colors = LinearSegmentedColormap.from_list("", style.LOW_TO_HIGH).with_extremes(bad=style.GAP)
     image = _by_class(
-        ax, result, panel.values[:, order], panel.batches, cmap=colors, vmin=-3, vmax=3
+        ax, result, panel.values[:, order], panel.batches, cmap=style.HEAT, vmin=-3, vmax=3
     )
     style.name_rows(ax, [features[j].full_name for j in order])
-    keys = (
-        {}
-        if panel.batches is None
-        else {str(name): k for k, name in enumerate(np.unique(panel.batches))}
-    )
+    batches = () if panel.batches is None else np.unique(panel.batches)
+    keys = {str(name): k for k, name in enumerate(batches)}
     if keys:
         ax.set_ylim(top=-1.7)
     assays, start = sorted({f.assay for f in features if f.assay}), len(keys)
@@ -64,14 +60,7 @@ def plot_heat_map(result: Evaluation, ax: Axes | None = None, most: int = HEAT_M
         patches = [
             Patch(color=style.color(k), label=f" {label(name, 18)}") for name, k in keys.items()
         ]
-        ax.legend(
-            handles=patches,
-            loc="lower left",
-            bbox_to_anchor=(0, 1),
-            ncols=3,
-            frameon=False,
-            prop=font(),
-        )
+        ax.legend(handles=patches, ncols=3, prop=font(), **style.LEGEND_ABOVE)
     key = ax.inset_axes((1.02, 0, 0.02, 1))
     bar = ax.figure.colorbar(image, cax=key, ticks=[-3, 0, 3], label="z-score")
     bar.ax.spines[:].set_visible(False)

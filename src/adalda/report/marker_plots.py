@@ -12,6 +12,7 @@ from adalda.report.labels import font, label
 
 LEADING = 8
 _NAMED = 5
+_MOST_RINGS = 500
 _MOST_CLASSES_SHOWN = 4
 _MOST_DOTS = 150
 _DOTS: dict[str, Any] = {"markersize": 3, "alpha": 0.7, "rasterized": True}
@@ -25,34 +26,22 @@ def plot_volcano(result: Evaluation, ax: Axes | None = None) -> Axes:
     points = np.array([table["log2_fold_change"], -np.log10(table["p"].clip(lower=1e-300))])
     passes = (table["q"] <= EVIDENCE_LEVEL).to_numpy()
     in_panel = table["in_panel"].to_numpy() & result.has_markers
+    faint: dict[str, Any] = {"markersize": 4, "markeredgewidth": 0, "alpha": 0.6}
     for own, color in (~passes, style.GAP), (passes, style.color(0)):
-        ax.plot(
-            *points[:, own],
-            ".",
-            color=color,
-            markersize=4,
-            markeredgewidth=0,
-            alpha=0.6,
-            rasterized=True,
-        )
-    ax.plot(
-        *points[:, in_panel][:, :500], "o", color=style.color(1), fillstyle="none", markersize=5
-    )
+        ax.plot(*points[:, own], ".", color=color, rasterized=True, **faint)
+    ringed = points[:, in_panel][:, :_MOST_RINGS]
+    ax.plot(*ringed, "o", color=style.color(1), fillstyle="none", markersize=5)
     if passes.any():
         ax.axhline(points[1, passes].min(), **style.GUIDE)
 
-    names, placed = table.get("name", table["feature"]), np.empty((0, 2))
-    names, extent = (
-        names.where(names != "", table["feature"]),
-        np.nanmax(np.abs(points), axis=1) + 1e-9,
-    )
+    names = table.get("name", table["feature"])
+    names = names.where(names != "", table["feature"])
+    extent, placed = np.nanmax(np.abs(points), axis=1) + 1e-9, np.empty((0, 2))
     for at in np.flatnonzero(in_panel)[np.argsort(-points[1, in_panel])][: 4 * _NAMED]:
         place = np.nan_to_num(points[:, at]) / extent
         if len(placed) < _NAMED and not (np.abs(placed - place) < (0.6, 0.06)).all(axis=1).any():
-            side, placed = (
-                -1 if place[0] > 0.5 or -0.5 < place[0] < 0 else 1,
-                np.r_[placed, [place]],
-            )
+            placed = np.r_[placed, [place]]
+            side = -1 if place[0] > 0.5 or -0.5 < place[0] < 0 else 1
             where: dict[str, Any] = {
                 "xytext": (5 * side, 2),
                 "textcoords": "offset points",
@@ -99,8 +88,6 @@ def plot_features(result: Evaluation, ax: Axes | None = None, most: int = LEADIN
         ax.plot(gaps := x[np.isnan(z)], np.full(len(gaps), gap_row), "x", color=color, **_DOTS)
         ax.hlines(*np.reshape(bars, (-1, 3)).T, color=style.INK, linewidth=1.2)
     style.name_columns(ax, range(len(features)), [f.description or f.name for f in features], 100)
-    ax.legend(
-        loc="lower left", bbox_to_anchor=(0, 1), ncols=4, frameon=False, prop=font(), markerscale=2
-    )
+    ax.legend(ncols=4, prop=font(), markerscale=2, **style.LEGEND_ABOVE)
     ax.set_ylabel("z-score, as prepared")
     return ax

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import PercentFormatter
 from numpy.typing import NDArray
 
@@ -16,7 +17,9 @@ COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#99
 DASHES = ("solid", (0, (5, 1.5)), (0, (1, 1)), (0, (5, 1.2, 1, 1.2)), (0, (2.5, 2.5)))
 LOW_TO_HIGH = ("#03456d", "#4ba3d8", "#f7f7f7", "#f0a040", "#8f3c00")
 INK, MUTED, GAP = "#1d2530", "#5b6572", "#8c8c8c"
+HEAT = LinearSegmentedColormap.from_list("", LOW_TO_HIGH).with_extremes(bad=GAP)
 GUIDE: dict[str, Any] = {"color": MUTED, "linewidth": 0.8, "linestyle": (0, (4, 3)), "zorder": 1}
+LEGEND_ABOVE: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "frameon": False}
 
 # Beyond this many points, a layer is drawn as an image, which keeps the page small.
 _MOST_VECTOR_POINTS = 1500

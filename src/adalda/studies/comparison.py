@@ -124,9 +124,8 @@ def compare(
     estimators = resolve(methods, bool(count_gaps(study.X, censored)), censored)
     shape = min(len(split.train) for split in design.splits), study.X.shape[1], len(study.classes)
     for name, each in list(estimators.items()):
-        if len(estimators) > 1 and (
-            reason := getattr(last_step(each), "out_of_reach", lambda *_: None)(*shape)
-        ):
+        out_of_reach = getattr(last_step(each), "out_of_reach", None)
+        if len(estimators) > 1 and out_of_reach and (reason := out_of_reach(*shape)):
             warnings.warn(f"Left out {name}: {reason}", stacklevel=2)
             del estimators[name]
 

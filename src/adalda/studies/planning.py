@@ -22,8 +22,8 @@ from adalda.theory.checks import check_between, check_count
 
 _DEFAULT_MARGIN = 0.05
 _SMALLEST_N, _LARGEST_N, _USUAL_VALUES = 20, 20_000, 5 * 10**7
-_SCOUTS = 4
-_LUCKY, _UNLUCKY = 0.1, 0.9
+_FIRST_REPLICATES = 4  # At each size, to find where the error crosses the wanted one.
+_QUANTILES = 0.1, 0.9  # Of the studies' errors, behind n_low and n_high.
 _GAPPY_STUDIES, _GAPPY_SAMPLES = 8, 400
 
 
@@ -179,7 +179,7 @@ def _ladder(max_n: int) -> list[int]:
 def _due(rows: Sequence[Row], ladder: list[int], error: float, replicates: int) -> list[tuple]:
     """Return the sizes and replicate numbers to run next, or none if the answer is settled."""
     if not rows:
-        return [(ladder[0], k) for k in range(_SCOUTS)]
+        return [(ladder[0], k) for k in range(_FIRST_REPLICATES)]
     curve = _curve(rows)
     counts, steps = curve["replicates"].to_numpy(), set()
     for errors in _deciding(curve):
@@ -187,7 +187,7 @@ def _due(rows: Sequence[Row], ladder: list[int], error: float, replicates: int) 
         first = reached[0] if len(reached) else len(curve)
         # The curve goes one size past each crossing, to show what more samples would bring.
         if len(curve) < min(first + 2, len(ladder)):
-            return [(ladder[len(curve)], k) for k in range(_SCOUTS)]
+            return [(ladder[len(curve)], k) for k in range(_FIRST_REPLICATES)]
         if len(reached):
             steps |= {max(first - 1, 0), first}
     # The smaller sizes are cheaper, and may show that the larger ones are not needed.
@@ -198,7 +198,7 @@ def _due(rows: Sequence[Row], ladder: list[int], error: float, replicates: int) 
 def _curve(rows: Sequence[Row]) -> pd.DataFrame:
     risks = pd.DataFrame(rows).groupby("n")["risk"]
     # The k-th of m sorted values has the expected share k / (m + 1) below it.
-    low, high = (risks.agg(np.quantile, q, method="weibull") for q in (_LUCKY, _UNLUCKY))
+    low, high = (risks.agg(np.quantile, q, method="weibull") for q in _QUANTILES)
     columns = {"error": risks.mean(), "se": risks.sem(), "low": low, "high": high}
     return pd.DataFrame(columns | {"replicates": risks.size()}).reset_index()
 
