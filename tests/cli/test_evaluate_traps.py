@@ -239,3 +239,9 @@ def test_the_report_says_when_total_signal_tracks_the_class(public_folder):
     data = public_folder / "files" / "human_cachexia.csv"
     assert run_cli("fit", data, "--label", "Muscle loss", "--report", "report.html").status == 0
     assert "The total signal tracks the class. That may be dilution" in report()
+
+
+def test_a_folder_of_figures_that_cannot_be_made_is_refused_before_any_fit():
+    outcome = run(table(np.eye(20), np.arange(20) % 2), "--figures", "study.csv/figures")
+    assert outcome.status == 1
+    assert outcome.err.startswith("Error: Cannot write into study.csv/figures")

@@ -32,3 +32,12 @@ def test_a_correlate_that_lacks_the_signal_is_no_substitute():
     result = adalda.evaluate(adalda.Study.from_arrays(X, y), max_features=1, repeats=1)
     assert np.corrcoef(X[:, :2].T)[0, 1] > 0.7
     assert [(own.name, own.substitutes) for own in result.panel.features] == [("x0", ())]
+
+
+def test_a_feature_called_label_keeps_its_own_column(tmp_path):
+    y = np.arange(40) % 2
+    X = np.random.default_rng(0).normal(size=(40, 3)) + np.outer(y, [3, 0, 0])
+    study = adalda.Study.from_arrays(X, y, features=["label", "a", "b"])
+    adalda.write_figures(adalda.evaluate(study, max_features=1, repeats=1), tmp_path)
+    table = pd.read_csv(tmp_path / "features.csv")
+    np.testing.assert_allclose(table, np.c_[y, X[:, 0]])

@@ -30,6 +30,10 @@ class OutputFile(str):
     """A file that a command writes. It may be neither an input nor another output."""
 
 
+class OutputFolder(str):
+    """A folder that a command writes into, and makes if need be."""
+
+
 class Column(str):
     """A column that describes the samples, and so is never a feature."""
 
@@ -71,6 +75,10 @@ def check_files(args: argparse.Namespace) -> None:
     taken = [Path(name) for name in given(args, InputFile)]
     for path in taken:
         path.stat()
+    for wanted in map(Path, given(args, OutputFolder)):
+        nearest = next(path for path in (wanted, *wanted.resolve().parents) if path.exists())
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+            raise ValueError(f"Cannot write into {wanted}: {nearest} is a file, or is read-only.")
     for output in map(Path, given(args, OutputFile)):
         if output.is_dir():
             raise ValueError(f"{output} is a folder. Name a file to write.")

@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import adalda
 from adalda.cli import modelling, reading
-from adalda.cli.arguments import Column, DataFile, InputFile, OutputFile, count, fraction, keywords
+from adalda.cli.arguments import (
+    Column,
+    DataFile,
+    InputFile,
+    OutputFile,
+    OutputFolder,
+    count,
+    fraction,
+    keywords,
+)
 from adalda.cli.console import deliver, note, with_flags
 from adalda.cli.reading import MANY
 
@@ -24,7 +33,10 @@ OF_THE_FOLDS = ("folds", "repeats", "leave_out", "new_batch")
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--report", metavar="HTML", type=OutputFile, help="write a report here")
     parser.add_argument(
-        "--figures", metavar="FOLDER", help="write each figure as PDF, SVG and CSV here"
+        "--figures",
+        metavar="FOLDER",
+        type=OutputFolder,
+        help="write each figure as PDF, SVG and CSV here",
     )
     group = parser.add_argument_group("evaluation")
     add, either = group.add_argument, group.add_mutually_exclusive_group().add_argument

@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ import pandas as pd
 from adalda.atomic import write_atomically
 from adalda.evaluation import Evaluation
 from adalda.io import format_frame
+from adalda.names import distinct
 from adalda.report import cohort_plots, data_plots, marker_plots, score_plots
 from adalda.report.svg import drawn
 
@@ -96,11 +97,10 @@ def _figures(result: Evaluation) -> Iterator[_Figure]:
             ("features", marker_plots.plot_features, _WIDE, panel.prepared, marker_plots.LEADING),
             ("heat_map", data_plots.plot_heat_map, _TALL, panel.values, data_plots.HEAT_MAP_ROWS),
         ]:
-            yield _Figure(
-                name, plot, shape, labels | dict(zip(names[:most], values.T, strict=False))
-            )
+            by_feature = dict(zip(names[:most], values.T, strict=False))
+            yield _Figure(name, plot, shape, _joined(labels, by_feature))
         if panel.features[0].by_cohort:
-            effects = [{"feature": feature.name, **feature.by_cohort} for feature in panel.features]
+            effects = [_joined({"feature": own.name}, own.by_cohort) for own in panel.features]
             yield _Figure("cohort_effects", cohort_plots.plot_cohort_effects, _TALL, effects)
     if overview.feature_gaps.any():
         pattern = {f"feature_{j + 1}": gaps for j, gaps in enumerate(overview.gap_map.T * 1)}
@@ -110,3 +110,8 @@ def _figures(result: Evaluation) -> Iterator[_Figure]:
     yield _Figure(
         "total_signal", data_plots.plot_total_signal, size, labels | {"signal": overview.level}
     )
+
+
+def _joined(ours: Mapping[str, Any], users: Mapping[str, Any]) -> dict[str, Any]:
+    """Put columns side by side. One that a user has named like ours must not replace it."""
+    return dict(zip(distinct([*ours, *users]), [*ours.values(), *users.values()], strict=True))
