@@ -10,11 +10,12 @@ test: .venv/installed-dev
 	$(BIN)/pytest -q -n auto
 
 # The lowest version of each dependency that pyproject.toml allows.
+# The checks of scikit-learn 1.6 need SCIPY_ARRAY_API once AnnData has brought array-api-compat.
 test-lowest: | $(BIN)/pip
 	$(BIN)/pip install --quiet uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-lowest
 	$(BIN)/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable ".[dev]"
-	.venv-lowest/bin/pytest -q -n auto
+	SCIPY_ARRAY_API=1 .venv-lowest/bin/pytest -q -n auto
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

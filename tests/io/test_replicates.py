@@ -63,7 +63,7 @@ def test_cages_of_mice_that_were_measured_twice(write):
 def test_classes_subtypes_and_unrelated_stems_are_no_replicates(write):
     frame, subtype = repeated(n_subjects=6, repeats=12)
     assert (
-        adalda.read_study(write(plain(frame.assign(kind=subtype.astype(str) + "x"))), "y").groups
+        adalda.read_study(write(plain(frame.assign(kind=[f"{k}x" for k in subtype]))), "y").groups
         is None
     )
     frame, letter = repeated(n_subjects=2, repeats=7, noise=0.2)

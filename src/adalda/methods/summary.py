@@ -26,7 +26,8 @@ def choose_sentinels(moments: Moments, panel: NDArray, assays: NDArray) -> NDArr
     if moments.has_gaps:
         seen = moments.counts.sum(axis=0)[features]
         features = features[seen >= np.median(seen)]
-    order = features[np.argsort(moments.means.min(axis=0)[features])]
+    # Means of whole numbers tie, which a plain sort settles by the machine. The steadier one wins.
+    order = features[np.lexsort((-moments.scale[features], moments.means.min(axis=0)[features]))]
     upper = order[-max(len(order) // 2, _SENTINELS) :]
     steady = upper[np.argsort(moments.scale[upper])][: max(len(upper) // 4, _SENTINELS)]
     return np.unique(steady[np.linspace(0, len(steady) - 1, _SENTINELS).astype(int)])
