@@ -4,7 +4,6 @@ import argparse
 import re
 import shlex
 import shutil
-from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -61,7 +60,7 @@ def run_examples(page):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_option_is_documented(command):
     parser = argparse.ArgumentParser(add_help=False)
-    import_module(f"adalda.cli.{command}").add_arguments(parser)
+    COMMANDS[command].add_to(parser)
     text = "".join(page.read_text(encoding="utf-8") for page in DOCS.glob("*.md"))
     flag = r"--[a-z][a-z-]*[a-z]"
     assert set(re.findall(flag, parser.format_usage())) <= set(re.findall(flag, text))

@@ -1,5 +1,6 @@
-"""The methods that can be named. Each is imported when it is asked for, so that help is quick."""
+"""The methods and kinds of values that options name. It needs no NumPy, so that help is quick."""
 
+from enum import StrEnum
 from pkgutil import resolve_name
 from typing import Any
 
@@ -26,6 +27,43 @@ METHODS = {name: f"adalda.estimators:{kind}" for name, kind in OWN_METHODS.items
 }
 """The linear rules, whose exact risk a simulation can give."""
 ALL_METHODS = METHODS | POPULAR_METHODS
+
+
+class Kind(StrEnum):
+    """The kinds of values. Each one's name is what `values=` takes."""
+
+    COUNTS = "counts"
+    SHARES = "shares"
+    TPM = "tpm"
+    FPKM = "fpkm"
+    INTENSITIES = "intensities"
+    LOGGED = "logged"
+    BETA = "beta"
+    GENOTYPES = "genotypes"
+    CT = "ct"
+
+    @property
+    def is_relative(self) -> bool:
+        """Whether a sample's total is an accident of depth or unit."""
+        return self in (Kind.COUNTS, Kind.SHARES, Kind.TPM)
+
+    @property
+    def is_raw(self) -> bool:
+        return self.is_relative or self in (Kind.FPKM, Kind.INTENSITIES)
+
+    @property
+    def phrase(self) -> str:
+        return {
+            Kind.COUNTS: "read counts",
+            Kind.SHARES: "shares of a whole",
+            Kind.TPM: "TPM or CPM",
+            Kind.FPKM: "normalised expression, such as FPKM",
+            Kind.INTENSITIES: "raw intensities",
+            Kind.LOGGED: "logged or scaled values",
+            Kind.BETA: "beta values",
+            Kind.GENOTYPES: "genotypes or flags",
+            Kind.CT: "Ct values",
+        }[self]
 
 
 def method_name(name: str, among: dict[str, str] = ALL_METHODS) -> str:

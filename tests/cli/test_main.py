@@ -64,6 +64,13 @@ def test_files_are_checked_before_any_work(tmp_path, monkeypatch, outputs, messa
     assert Path("study.csv").read_bytes() == before
 
 
+@pytest.mark.parametrize("command", ["demo", "simulate", "plan", "fit", "evaluate", "compare"])
+def test_every_command_refuses_a_bad_seed_alike(command):
+    data = [cli.__file__] if command in ("fit", "evaluate", "compare") else []
+    message = run_cli(command, *data, "--seed", -1).error
+    assert message == "--seed must be a whole number, 0 or more, not -1.\n"
+
+
 def test_arguments_in_the_wrong_order(tmp_path):
     make_study().to_csv(data := tmp_path / "study.csv")
     assert "study.csv is not a model file" in run_cli("predict", data, MODEL).error

@@ -7,15 +7,15 @@ import pandas as pd
 import pytest
 
 from adalda import studies, theory
-from adalda.cli import studying
+from adalda.cli import options, studying
 from tests.lab import make_study, run_cli
 
 SMALL = ("-p", 40, "-s", 3, "--jobs", 1)
 
 
 def test_help_lists_what_there_is():
-    assert studying.names([studying.METHODS]) == list(studies.METHODS)
-    assert studying.names([studying.STRUCTURES]) == list(theory.STRUCTURES)
+    assert studying.names([options.METHODS]) == list(studies.METHODS)
+    assert studying.names([options.STRUCTURES]) == list(theory.STRUCTURES)
 
 
 def test_simulate_writes_what_the_function_returns(tmp_path):

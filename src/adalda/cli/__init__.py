@@ -1,7 +1,7 @@
 """The command line: arguments, progress and messages.
 
-A command is a module with `add_arguments(parser)` and `run(args)`, whose docstring is its help.
-It imports NumPy and all that follows inside `run`, so that `--help` is quick.
+A command is an entry in `options.COMMANDS`, and a module of that name with `run(args)`. Only the
+module that runs is imported.
 """
 
 import argparse
@@ -12,25 +12,15 @@ import os
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
 
 from adalda import __version__
+from adalda.checks import check_seed
 from adalda.cli.arguments import check_files
 from adalda.cli.console import note, warn
-
-COMMANDS = (
-    "demo",
-    "inspect",
-    "fit",
-    "predict",
-    "move",
-    "evaluate",
-    "markers",
-    "compare",
-    "simulate",
-    "plan",
-)
+from adalda.cli.options import COMMANDS
+from adalda.cluster import connect
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -40,15 +30,12 @@ def build_parser() -> argparse.ArgumentParser:
         epilog="Start with 'adalda demo'. 'adalda COMMAND --help' lists a command's options.",
     )
     parser.add_argument("--version", action="version", version=f"adalda {__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in COMMANDS:
-        module = import_module(f"adalda.cli.{name}")
-        about = module.__doc__ or ""
-        command = commands.add_parser(
-            name, help=about.partition("\n")[0], description=about, allow_abbrev=False
-        )
-        module.add_arguments(command)
-        command.set_defaults(run=module.run)
+    commands = parser.add_subparsers(
+        title="commands", metavar="COMMAND", dest="command", required=True
+    )
+    for name, command in COMMANDS.items():
+        about = command.title
+        command.add_to(commands.add_parser(name, help=about, description=about, allow_abbrev=False))
     return parser
 
 
@@ -62,9 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings(), _showing_notes():
             _show_warnings_once()
-            check_files(args)
-            args.run(args)
-            sys.stdout.flush()
+            _run(args)
     except KeyboardInterrupt:
         note("Interrupted.")
         return 130
@@ -77,6 +62,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         note(f"Error: {_explain(error)}")
         return 1
     return 0
+
+
+def _run(args: argparse.Namespace) -> None:
+    check_files(args)
+    check_seed(getattr(args, "seed", 0))
+    with connect(args.scheduler) if getattr(args, "scheduler", None) else nullcontext():
+        import_module(f"adalda.cli.{args.command}").run(args)
+        sys.stdout.flush()
 
 
 class _Notes(logging.Handler):

@@ -8,6 +8,8 @@ from typing import Any, Self
 
 from adalda.atomic import is_stream
 
+_IMAGE_KINDS = (".png", ".svg", ".pdf")
+
 
 class InputFile(str):
     """A file or folder that a command reads."""
@@ -50,6 +52,16 @@ def count(text: str) -> int:
     return value
 
 
+def cap(text: str) -> int | str:
+    return "all" if text.lower() in ("all", "none") else count(text)
+
+
+def image(text: str) -> OutputFile:
+    if Path(text).suffix.lower() not in _IMAGE_KINDS:
+        raise argparse.ArgumentTypeError(f"{text} must end in {', '.join(_IMAGE_KINDS)}")
+    return OutputFile(text)
+
+
 def given(args: argparse.Namespace, kind: type[str]) -> Iterator[str]:
     """Yield every argument of this type."""
     for value in vars(args).values():
@@ -59,7 +71,9 @@ def given(args: argparse.Namespace, kind: type[str]) -> Iterator[str]:
 
 def keywords(args: argparse.Namespace, *names: str) -> dict[str, Any]:
     """Return those of these options that were given, as the library's keywords."""
-    return {name: _plain(value) for name in names if (value := getattr(args, name)) is not None}
+    readers: dict[str, Any] = {"values": _kinds, "priors": _priors, "expected_shares": _shares}
+    values = {name: value for name in names if (value := getattr(args, name)) is not None}
+    return {name: readers.get(name, _plain)(value) for name, value in values.items()}
 
 
 def _plain(value: Any) -> Any:
@@ -68,6 +82,30 @@ def _plain(value: Any) -> Any:
     if isinstance(value, DataFile) and value.assay:
         return value.assay, str(value)
     return str(value) if isinstance(value, str) else value
+
+
+def _kinds(words: list[str]) -> str | dict[str, str]:
+    pairs = [word.rpartition("=") for word in words]
+    if len(words) == 1 and "=" not in words[0]:
+        return words[0].lower()
+    if not all(assay for assay, _, _ in pairs):
+        raise ValueError("--values takes one KIND, or ASSAY=KIND for each assay.")
+    return {assay: kind.lower() for assay, _, kind in pairs}
+
+
+def _priors(words: list[str]) -> str | dict[str, float]:
+    return "equal" if words == ["equal"] else _shares(words, "--priors takes 'equal', or")
+
+
+def _shares(words: list[str], usage: str = "--expected-shares takes") -> dict[str, float]:
+    pairs = [word.rpartition("=") for word in words]
+    try:
+        shares = {name: float(share) for name, _, share in pairs if name}
+    except ValueError:
+        shares = {}
+    if len(shares) < len(words):
+        raise ValueError(f"{usage} one CLASS=SHARE for each class.")
+    return shares
 
 
 def check_files(args: argparse.Namespace) -> None:

@@ -1,47 +1,25 @@
-"""Cross-validate our method and the usual alternatives on the same folds."""
+"""`adalda compare`: a verdict on each method."""
 
 import argparse
-from typing import TYPE_CHECKING
 
-from adalda.catalog import ALL_METHODS, COMPARED
-from adalda.cli import modelling, reading, studying
-from adalda.cli.arguments import count, keywords
+from adalda.catalog import ALL_METHODS
+from adalda.cli import reading, studying
+from adalda.cli.arguments import keywords
 from adalda.cli.console import note, print_table
-
-if TYPE_CHECKING:
-    from adalda.studies import Comparison
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    reading.add_study_options(parser)
-    add = parser.add_argument
-    add(
-        "--methods",
-        metavar="NAME",
-        nargs="+",
-        default=list(COMPARED),
-        help=f"the first is the reference (default: {' '.join(COMPARED)}; or all)",
-    )
-    add("--folds", metavar="K", type=count, help="folds (default: 5, or fewer for a small class)")
-    add("--repeats", metavar="R", type=count, help="repeats of the folds (default: 1)")
-    studying.add_run_options(parser, "the table")
-    modelling.add_preparation_options(parser)
+from adalda.cli.options import PREPARATION
+from adalda.studies.comparison import COLUMNS, Comparison, compare
 
 
 def run(args: argparse.Namespace) -> None:
-    from adalda.studies import comparison
-
-    with modelling.cluster(args):
-        study = reading.read_study(args)
-        modelling.announce_compiling()
-        with studying.running(args, comparison.COLUMNS) as options:
-            options |= modelling.preparation(args) | keywords(args, "folds", "repeats")
-            names = list(ALL_METHODS) if args.methods == ["all"] else studying.names(args.methods)
-            result = comparison.compare(study, methods=names, **options)
+    study = reading.read_training(args)
+    names = list(ALL_METHODS) if args.methods == ["all"] else studying.names(args.methods)
+    with studying.running(args, COLUMNS) as options:
+        options |= keywords(args, *PREPARATION.names, "folds", "repeats")
+        result = compare(study, methods=names, **options)
     studying.conclude(args, result, _print, "plot_comparison")
 
 
-def _print(result: "Comparison") -> None:
+def _print(result: Comparison) -> None:
     note(f"Errors are in percent, with 95% intervals, from {result.design}.")
     if result.imputed:
         note(f"Gaps were filled with training means for {', '.join(result.imputed)}.")

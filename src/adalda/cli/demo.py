@@ -1,39 +1,26 @@
-"""Simulate a study with gaps, fit it, and compare the result with the truth."""
+"""`adalda demo`: a fit to a simulated study, beside the truth."""
 
 import argparse
-from typing import TYPE_CHECKING
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from adalda.cli import fit
-from adalda.cli.arguments import OutputFile
+import numpy as np
+
+from adalda.atomic import write_atomically
 from adalda.cli.console import note, print_table
-
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    from adalda.model import Model
-    from adalda.theory import GaussianModel
+from adalda.cli.evaluating import report_on_fit
+from adalda.cli.fit import fit_and_save
+from adalda.cli.options import COMMANDS
+from adalda.io import format_csv
+from adalda.model import Model
+from adalda.names import counted
+from adalda.theory import GaussianModel, RandomGaps, bayes_risk, risk, sparse_model
 
 _SAMPLES, _FEATURES, _SIGNALS, _DISTANCE, _GAPS = 200, 2000, 8, 3.5, 0.1
 _CLASSES = ("control", "disease")
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--seed", metavar="N", type=int, default=0, help="draw another study (default: 0)")
-    add("--data", metavar="CSV", type=OutputFile, help="keep the simulated study here")
-    add("-o", "--output", metavar="MODEL", type=OutputFile, help="keep the model here")
-    add("--report", metavar="HTML", type=OutputFile, help="cross-validate, and write a report")
-
-
 def run(args: argparse.Namespace) -> None:
-    from pathlib import Path
-    from tempfile import TemporaryDirectory
-
-    from adalda.cli.evaluating import report_on_fit
-    from adalda.theory import sparse_model
-
-    if args.seed < 0:
-        raise ValueError("--seed must be 0 or more.")
     note(
         f"Simulating {_SAMPLES} samples of {_FEATURES:,} correlated genes. The best rule uses "
         f"{_SIGNALS} of them, and {_GAPS:.0%} of the values are missing."
@@ -43,21 +30,17 @@ def run(args: argparse.Namespace) -> None:
         data = Path(args.data or Path(folder, "demo.csv"))
         _write_study(truth, args.seed, data)
         parser = argparse.ArgumentParser()
-        fit.add_arguments(parser)
+        COMMANDS["fit"].add_to(parser)
         # The exact error is known only for a rule that is linear in the values.
         options = parser.parse_args(["--label", "status", "--no-compress", "--", str(data)])
         options.output, options.report = args.output, args.report
-        study, model, fitted = fit.fit_and_save(options)
+        study, model, fitted = fit_and_save(options)
     _compare(model, truth)
     if args.report:
         report_on_fit(options, study, fitted)
 
 
-def _write_study(truth: "GaussianModel", seed: int, path: "Path") -> None:
-    from adalda.atomic import write_atomically
-    from adalda.io import format_csv
-    from adalda.theory import RandomGaps
-
+def _write_study(truth: GaussianModel, seed: int, path: Path) -> None:
     X, y = truth.sample(_SAMPLES, [seed, 1], RandomGaps(_GAPS))
     rows = (
         [f"sample{i + 1:03}", _CLASSES[y[i]], *(x if x == x else None for x in values)]
@@ -66,12 +49,7 @@ def _write_study(truth: "GaussianModel", seed: int, path: "Path") -> None:
     write_atomically(path, format_csv(["sample", "status", *map(_gene, range(_FEATURES))], rows))
 
 
-def _compare(model: "Model", truth: "GaussianModel") -> None:
-    import numpy as np
-
-    from adalda.names import counted
-    from adalda.theory import bayes_risk, risk
-
+def _compare(model: Model, truth: GaussianModel) -> None:
     weights = np.zeros(_FEATURES)
     weights[list(model.panel.positions)] = model.rule.weights[1] - model.rule.weights[0]
     true, found = np.isin(range(_FEATURES), truth.support), weights != 0

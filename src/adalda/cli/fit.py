@@ -1,43 +1,28 @@
-"""Learn a panel of features from labelled samples, and save the model."""
+"""`adalda fit`: the model, its panel, and any report."""
 
 import argparse
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from adalda.cli import evaluating, modelling, reading
-from adalda.cli.arguments import OutputFile, keywords
+from adalda.cli import evaluating, reading
+from adalda.cli.arguments import keywords
 from adalda.cli.console import MOST_ROWS, deliver, note, print_table
+from adalda.cli.options import OF_A_FIT
+from adalda.data import Study
+from adalda.discovery import Fit
+from adalda.fitting import fit_workflow
+from adalda.io import format_csv
+from adalda.model import Model
+from adalda.model.panel import as_table, panel_rows, with_references, with_roles
 from adalda.names import locate
-
-if TYPE_CHECKING:
-    from adalda.data import Study
-    from adalda.discovery import Fit
-    from adalda.model import Model
 
 _SHOWN = ("feature", "name", "assay", "favours", "effect", "role", "q")
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    reading.add_study_options(parser)
-    add = parser.add_argument
-    add("-o", "--output", metavar="MODEL", type=OutputFile, help="save the model here, as JSON")
-    add("--panel", metavar="CSV", type=OutputFile, help="write the panel here too")
-    evaluating.add_options(parser)
-    modelling.add_preparation_options(parser)
-    modelling.add_classifier_options(parser)
-    modelling.add_cluster_option(parser)
-
-
 def run(args: argparse.Namespace) -> None:
-    from adalda.io import format_csv
-    from adalda.model.panel import as_table, panel_rows, with_references, with_roles
-
     study, model, fitted = fit_and_save(args)
     if not args.output:
         note("Add -o MODEL to save the model.")
-    rows = []
-    if model.has_evidence:
-        with modelling.cluster(args):
-            rows = with_roles(panel_rows(model), model, fitted.differences())
+    rows = with_roles(panel_rows(model), model, fitted.differences()) if model.has_evidence else []
     if args.panel:
         deliver(format_csv(*as_table(with_references(rows, model))), args.panel)
     if rows:
@@ -46,9 +31,7 @@ def run(args: argparse.Namespace) -> None:
         evaluating.report_on_fit(args, study, fitted)
 
 
-def fit_and_save(args: argparse.Namespace) -> tuple["Study", "Model", "Fit"]:
-    from adalda.fitting import fit_workflow
-
+def fit_and_save(args: argparse.Namespace) -> tuple[Study, Model, Fit]:
     evaluates = bool(args.report or args.figures)
     if not evaluates and (idle := keywords(args, *evaluating.ONLY_IN_A_REPORT)):
         raise ValueError(f"`{next(iter(idle))}=` needs --report.")
@@ -59,17 +42,15 @@ def fit_and_save(args: argparse.Namespace) -> tuple["Study", "Model", "Fit"]:
     folding = evaluating.folding(args) if has_threshold else keywords(args, "positive")
     if args.test:
         folding.pop("new_batch", None)
-    with modelling.cluster(args):
-        study = reading.read_study(args).in_batches(args.leave_out)
-        modelling.announce_compiling()
-        model, fitted = fit_workflow(study, evaluates, **modelling.options(args), **folding)
+    study = reading.read_training(args).in_batches(args.leave_out)
+    model, fitted = fit_workflow(study, evaluates, **keywords(args, *OF_A_FIT), **folding)
     if args.output:
         model.save(args.output)
         note(f"Wrote {args.output}.")
     return study, model, fitted
 
 
-def _print(rows: list[dict[str, Any]], positive: list[int] | None, model: "Model") -> None:
+def _print(rows: list[dict[str, Any]], positive: list[int] | None, model: Model) -> None:
     shown = [name for name in _SHOWN if name in rows[0]]
     cells = [[row[name] for name in shown] for row in rows[:MOST_ROWS]]
     if positive and len(model.classes) == 2:

@@ -1,26 +1,18 @@
-"""Say how a file would be read and prepared, and why, without fitting."""
+"""`adalda inspect`: how a file is read and prepared."""
 
 import argparse
-from typing import TYPE_CHECKING
 
 from adalda.cli import reading
 from adalda.cli.console import print_line, print_table, with_flags
+from adalda.data import Study
+from adalda.data.leaks import warn_of_leaks, without_proxies
+from adalda.learners import Preparer
 from adalda.names import counted, listing
-
-if TYPE_CHECKING:
-    from adalda.data import Study
 
 _SHOWN = 4
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    reading.add_study_options(parser)
-
-
 def run(args: argparse.Namespace) -> None:
-    from adalda.data.leaks import warn_of_leaks, without_proxies
-    from adalda.learners import Preparer
-
     study = reading.read_any(args)
     if study.y is not None:
         study = without_proxies(study)
@@ -40,7 +32,7 @@ def run(args: argparse.Namespace) -> None:
         print_table(["column", "entries", "such as"], _columns(study))
 
 
-def _columns(study: "Study") -> list[list[str]]:
+def _columns(study: Study) -> list[list[str]]:
     """Describe what else is known of the samples, to choose a label, a batch or groups from."""
     entries = {name: dict.fromkeys(map(str, cells)) for name, cells in study.columns.items()}
     return [

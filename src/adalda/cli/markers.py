@@ -1,32 +1,19 @@
-"""Test every feature for a difference between the classes, with a false discovery rate."""
+"""`adalda markers`: the features that pass, and the table of all."""
 
 import argparse
 
-from adalda.cli import modelling, reading
-from adalda.cli.arguments import OutputFile, keywords
+from adalda.cli import reading
+from adalda.cli.arguments import keywords
 from adalda.cli.console import MOST_ROWS, deliver, note, print_table
+from adalda.cli.options import OF_A_FIT
+from adalda.discovery import ranked_markers
+from adalda.io import format_columns
+from adalda.model.model import EVIDENCE_LEVEL
 from adalda.names import counted
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    reading.add_study_options(parser)
-    add = parser.add_argument
-    add("-o", "--output", metavar="CSV", type=OutputFile, help="write all features here")
-    add("--positive", metavar="CLASS", help="set this class against the others")
-    modelling.add_preparation_options(parser)
-    modelling.add_classifier_options(parser)
-    modelling.add_cluster_option(parser)
-
-
 def run(args: argparse.Namespace) -> None:
-    from adalda.discovery import ranked_markers
-    from adalda.io import format_columns
-    from adalda.model.model import EVIDENCE_LEVEL
-
-    with modelling.cluster(args):
-        study = reading.read_study(args)
-        modelling.announce_compiling()
-        table = ranked_markers(study, **modelling.options(args), **keywords(args, "positive"))
+    table = ranked_markers(reading.read_training(args), **keywords(args, *OF_A_FIT, "positive"))
     if args.output:
         deliver(format_columns(table), args.output)
     found = (table["q"] <= EVIDENCE_LEVEL).nonzero()[0]

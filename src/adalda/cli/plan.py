@@ -1,39 +1,18 @@
-"""Find how many samples a wanted error needs, by simulating studies."""
+"""`adalda plan`: the size of a study, and what it rests on."""
 
 import argparse
-from typing import TYPE_CHECKING
 
-from adalda.cli import modelling, studying
-from adalda.cli.arguments import count
+from adalda.cli import studying
+from adalda.cli.arguments import keywords
 from adalda.cli.console import print_table
-
-if TYPE_CHECKING:
-    from adalda.studies import SampleSizePlan
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--error", metavar="X", type=float, help="the wanted error (default: Bayes risk + 0.05)")
-    add("--method", metavar="NAME", default="adam", help=f"{studying.METHODS} (default: adam)")
-    add("--replicates", metavar="R", type=count, default=24, help="studies at a size (default: 24)")
-    add("--max-n", metavar="N", type=count, help="the largest study to simulate")
-    studying.add_run_options(parser, "the error at each size", runs=False)
-    studying.add_model_options(parser, several=False)
+from adalda.studies import SampleSizePlan, plan
 
 
 def run(args: argparse.Namespace) -> None:
-    from adalda.studies import plan
-
-    with modelling.cluster(args), studying.running(args) as options:
-        result = plan(
-            *(args.error, args.p, args.s, args.delta, args.correlation, args.missing),
-            covariance=args.covariance,
-            sparse=args.sparse,
-            method=args.method,
-            replicates=args.replicates,
-            max_n=args.max_n,
-            **options,
-        )
+    with studying.running(args) as options:
+        options |= keywords(args, "error", "p", "s", "correlation", "missing", "covariance")
+        options |= keywords(args, "sparse", "method", "replicates", "max_n")
+        result = plan(distance=args.delta, **options)
     studying.write_table(result.curve, args.output)
     print(_assumptions(args, result), *_answer(result), "", sep="\n")
     print_table(
@@ -48,7 +27,7 @@ def run(args: argparse.Namespace) -> None:
         raise KeyboardInterrupt
 
 
-def _assumptions(args: argparse.Namespace, result: "SampleSizePlan") -> str:
+def _assumptions(args: argparse.Namespace, result: SampleSizePlan) -> str:
     return (
         f"Assumed: two equal Gaussian classes, {args.s:,} of {args.p:,} features informative, "
         f"Delta = {args.delta:g},\n{args.covariance} covariance with correlation "
@@ -57,7 +36,7 @@ def _assumptions(args: argparse.Namespace, result: "SampleSizePlan") -> str:
     )
 
 
-def _answer(result: "SampleSizePlan") -> list[str]:
+def _answer(result: SampleSizePlan) -> list[str]:
     wanted, largest = f"{100 * result.error:.3g}%", result.curve["n"].max()
     if result.interrupted:
         return ["There is no answer yet. These studies finished:"]

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from adalda.checks import check_seed
 from adalda.data import Study
 from adalda.estimators import Workflow
 from adalda.names import folded
@@ -39,8 +40,7 @@ class Design:
         workflow = Workflow.of(estimator)
         if not hasattr(workflow.estimator, "predict_proba"):
             raise ValueError("The estimator must have predict_proba.")
-        if not 0 <= seed < 2**32:
-            raise ValueError(f"`seed=` must be from 0 to {2**32 - 1}.")
+        check_seed(seed)
         adjusted = workflow.preparer.adjusted_for(study) if workflow.preparer else []
         columns = list(clinical)
         if isinstance(scheme, LeaveOneBatchOut):

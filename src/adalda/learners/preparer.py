@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from adalda.catalog import Kind
 from adalda.data import Study
 from adalda.data.features import Features
 from adalda.data.leaks import warn_if_confounded
@@ -18,7 +19,6 @@ from adalda.methods.batches import keeping_classes
 from adalda.names import locate
 from adalda.prepare import Adjustment, Normalization, Preparation, Step
 from adalda.prepare.adjustment import AS_IS
-from adalda.prepare.kinds import Kind
 from adalda.prepare.recipes import Choices, Recipe, learn_recipe
 from adalda.prepare.thinning import thinned
 

@@ -1,9 +1,8 @@
 """Recognising what kind of values an assay holds, by properties that the kind has in general."""
 
-from enum import StrEnum
-
 import numpy as np
 
+from adalda.catalog import Kind
 from adalda.data.gaps import Gap
 from adalda.prepare.survey import Survey
 
@@ -14,43 +13,6 @@ _LONG_TAIL = 2.3
 _FEWEST_IN_A_LIBRARY = 10
 _WHOLES = (1, 100, 1e6)
 _CYCLES = (5, 50)
-
-
-class Kind(StrEnum):
-    """The kinds of values. Each one's name is what `values=` takes."""
-
-    COUNTS = "counts"
-    SHARES = "shares"
-    TPM = "tpm"
-    FPKM = "fpkm"
-    INTENSITIES = "intensities"
-    LOGGED = "logged"
-    BETA = "beta"
-    GENOTYPES = "genotypes"
-    CT = "ct"
-
-    @property
-    def is_relative(self) -> bool:
-        """Whether a sample's total is an accident of depth or unit."""
-        return self in (Kind.COUNTS, Kind.SHARES, Kind.TPM)
-
-    @property
-    def is_raw(self) -> bool:
-        return self.is_relative or self in (Kind.FPKM, Kind.INTENSITIES)
-
-    @property
-    def phrase(self) -> str:
-        return {
-            Kind.COUNTS: "read counts",
-            Kind.SHARES: "shares of a whole",
-            Kind.TPM: "TPM or CPM",
-            Kind.FPKM: "normalised expression, such as FPKM",
-            Kind.INTENSITIES: "raw intensities",
-            Kind.LOGGED: "logged or scaled values",
-            Kind.BETA: "beta values",
-            Kind.GENOTYPES: "genotypes or flags",
-            Kind.CT: "Ct values",
-        }[self]
 
 
 def recognise(survey: Survey) -> Kind:

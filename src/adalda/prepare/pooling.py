@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from adalda.catalog import Kind
 from adalda.data import Study
 from adalda.data.matrix import dense, is_sparse, sum_parts, take
-from adalda.prepare.kinds import Kind, recognise
+from adalda.prepare.kinds import recognise
 from adalda.prepare.survey import Survey
 
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from adalda.catalog import Kind
 from adalda.data import Study
 from adalda.data.features import Features
 from adalda.prepare.censoring import Censoring, CodeAsGaps, ZerosAsGaps
-from adalda.prepare.kinds import Kind, recognise
+from adalda.prepare.kinds import recognise
 from adalda.prepare.normalization import Method, Normalization
 from adalda.prepare.preparation import Preparation
 from adalda.prepare.rarity import Omission, rare_features

@@ -13,12 +13,12 @@ from scipy.special import ndtri, stdtrit
 from sklearn.base import clone
 
 from adalda import theory
+from adalda.checks import check_between, check_count, check_seed
 from adalda.resampling.runner import jobs_that_fit
 from adalda.studies.methods import resolve
 from adalda.studies.running import Progress, Row, attempt, gather, warn_if_interrupted
 from adalda.studies.simulation import check_size, measure
 from adalda.theory import GaussianModel, RandomGaps
-from adalda.theory.checks import check_between, check_count
 
 _DEFAULT_MARGIN = 0.05
 _SMALLEST_N, _LARGEST_N, _USUAL_VALUES = 20, 20_000, 5 * 10**7
@@ -122,7 +122,7 @@ def plan(
     bayes_risk, gaps = theory.bayes_risk(draw()), RandomGaps(missing)
     error = _checked_error(error, bayes_risk, distance)
     check_count("replicates", replicates, 10)
-    check_count("seed", seed, 0)
+    check_seed(seed)
     [estimator] = resolve({"": method}, missing > 0).values()
 
     # Drawing the samples takes most of the time, and threads can share that with no start-up.

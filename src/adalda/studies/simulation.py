@@ -12,13 +12,13 @@ import pandas as pd
 from sklearn.base import clone
 
 from adalda import theory
+from adalda.checks import check_count, check_seed
 from adalda.estimators.workflow import last_step
 from adalda.memory import require_memory
 from adalda.resampling.runner import BYTES_PER_VALUE, jobs_that_fit
 from adalda.studies.methods import Methods, resolve
 from adalda.studies.running import Progress, Row, attempt, gather, warn_if_interrupted
 from adalda.theory import Gaps, GaussianModel
-from adalda.theory.checks import check_count
 
 SETTING = ["model", "missing", "n", "method"]
 MEASURES = ["risk", "excess_risk", "disagreement", "l2_error", "panel"]
@@ -103,7 +103,7 @@ def simulate(
     laws = [gaps] if isinstance(gaps, Gaps) else list(gaps or [theory.RandomGaps(0)])
     sizes = list(dict.fromkeys(np.atleast_1d(sizes).tolist()))
     check_count("replicates", replicates)
-    check_count("seed", seed, 0)
+    check_seed(seed)
     if not models or not sizes:
         raise ValueError("A simulation needs at least one of models and one of sizes.")
     for model, n in product(models.values(), sizes):

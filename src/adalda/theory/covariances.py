@@ -11,7 +11,7 @@ from scipy import linalg, sparse
 from scipy.signal import lfilter
 from scipy.sparse.linalg import LinearOperator, eigsh, splu
 
-from adalda.theory.checks import check_between, check_count
+from adalda.checks import check_between, check_count
 
 _LARGEST_DENSE_SPECTRUM = 200
 

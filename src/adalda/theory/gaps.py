@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from adalda.theory.checks import check_between, check_count
+from adalda.checks import check_between, check_count
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from adalda.checks import check_between, check_count
 from adalda.names import locate
-from adalda.theory.checks import check_between, check_count
 from adalda.theory.covariances import (
     Autoregressive,
     Blocks,

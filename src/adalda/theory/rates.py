@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import betaincinv
 
+from adalda.checks import check_between, check_count
 from adalda.data.pairs import min_pair_count
-from adalda.theory.checks import check_between, check_count
 from adalda.theory.gaps import Gaps
 from adalda.theory.models import GaussianModel
 

@@ -10,6 +10,10 @@ def check_count(name: str, value: object, least: int = 1) -> None:
         raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}.")
 
 
+def check_seed(seed: object) -> None:
+    check_count("`seed=`", seed, 0)
+
+
 def check_between(
     name: str, value: object, low: float, high: float = math.inf, *, from_low: bool = False
 ) -> None:
