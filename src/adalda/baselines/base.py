@@ -20,6 +20,11 @@ from adalda.storage import Matrix
 Grid = dict[str, NDArray]
 """The values to try for each parameter, the most regularised first."""
 
+# A score that separates the classes has no variance within them. It gets this share of its total.
+_LEAST_VARIANCE = 1e-4
+# Brier scores that agree to this many places are a tie, whatever the order of the sums.
+_PLACES = 9
+
 
 def differences(moments: Moments) -> NDArray:
     """Return each later class's standardised mean less the first's, of shape (K - 1, p)."""
@@ -129,20 +134,17 @@ def _calibrate(scores: NDArray, labels: NDArray, priors: NDArray) -> tuple[float
     means = members.T @ scores / sizes[:, None]
     residuals = scores - means[labels]
     covariance = residuals.T @ residuals / len(labels)
-    covariance += np.diag(1e-4 * scores.var(axis=0) + 1e-12)  # A separator has no variance.
+    covariance += np.diag(_LEAST_VARIANCE * scores.var(axis=0) + 1e-12)
     weights, offsets = _fisher(means, covariance, sizes)
     if np.trace(means[1:] - means[0]) <= 0:  # Held out, the classes swap places: it is noise.
         weights, offsets = 0 * weights, 0 * offsets
     misses = softmax(scores @ weights.T + offsets + np.log(priors)) - members
-    return round((priors / sizes)[labels] @ (misses**2).sum(axis=1), 9), weights, offsets
+    return round((priors / sizes)[labels] @ (misses**2).sum(axis=1), _PLACES), weights, offsets
 
 
 def _fisher(means: NDArray, covariance: NDArray, sizes: NDArray) -> tuple[NDArray, NDArray]:
     """Return the weights (K, c) and offsets (K,) of Fisher's rule on c scores, before priors."""
-    K, c = means.shape
-    if c == 0:
-        return np.zeros((K, 0)), np.zeros(K)
-    center = sizes @ means / sizes.sum()
+    c, center = means.shape[1], sizes @ means / sizes.sum()
     share = (c - 1) / (c - 1 + sizes.sum())
     steadied = (1 - share) * covariance + share * np.diag(np.diag(covariance))
     weights = np.linalg.solve(steadied, (means - center).T).T

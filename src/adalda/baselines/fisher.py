@@ -1,5 +1,6 @@
 """Fisher's rule, with known parameters and with sample moments plugged in."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -11,8 +12,8 @@ from adalda.storage import Matrix
 from adalda.theory import Covariance, GaussianModel
 from adalda.theory.covariances import as_covariance
 
-_MOST_FEATURES = 10_000
-_ROUNDING = 1e-10
+_MOST_FEATURES = 10_000  # Their covariance takes 800 MB.
+_ROUNDING = 1e-10  # Relative to the largest, a smaller weight or eigenvalue is a zero.
 
 
 class _Textbook(Baseline):
@@ -27,6 +28,7 @@ class _Textbook(Baseline):
         return self._finish(X, center, scale, weights * scale, offsets)
 
 
+@dataclass(eq=False, repr=False)
 class FisherRule(_Textbook):
     """Bayes' rule for Gaussian classes whose parameters are known. No rule has less error.
 
@@ -40,12 +42,9 @@ class FisherRule(_Textbook):
     priors : None, "equal", mapping or array of shape (n_classes,), default=None
     """
 
-    def __init__(
-        self, means: ArrayLike, covariance: Covariance | ArrayLike, priors: Any = None
-    ) -> None:
-        self.means = means
-        self.covariance = covariance
-        self.priors = priors
+    means: ArrayLike
+    covariance: Covariance | ArrayLike
+    priors: Any = None
 
     @classmethod
     def of(cls, model: GaussianModel) -> Self:
@@ -67,6 +66,7 @@ class FisherRule(_Textbook):
         return self._from_directions(matrix, means, moments.scale, betas)
 
 
+@dataclass(eq=False, repr=False)
 class PlugInLDA(_Textbook):
     """Fisher's rule with the sample means and the pooled covariance S in place of the truth.
 
@@ -82,15 +82,13 @@ class PlugInLDA(_Textbook):
         S^-1 d, for each later class against the first. The rest are as in `AdaLDA`.
     """
 
-    def __init__(self, priors: Any = None) -> None:
-        self.priors = priors
+    priors: Any = None
 
     @staticmethod
     def out_of_reach(n_samples: int, n_features: int, n_classes: int) -> str | None:
         """Say why the rule cannot be fitted at this size, if so."""
-        return (
-            "it needs more samples than features." if n_features > n_samples - n_classes else None
-        )
+        is_wide = n_features > n_samples - n_classes
+        return "it needs more samples than features." if is_wide else None
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fit to X of shape (n_samples, n_features) and class labels y."""

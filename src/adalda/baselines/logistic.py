@@ -1,5 +1,6 @@
 """scikit-learn's penalised logistic regression."""
 
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
@@ -16,7 +17,14 @@ from sklearn.preprocessing import StandardScaler
 from adalda.learners.validation import check_parameter
 from adalda.resampling.folds import stratified_folds
 
+_FOLDS, _N_COSTS = 5, 12  # Few enough to tune again in every fold of a comparison
+# The least C n, and for ridge C n p. The lasso is empty below 2, and ridge keeps a trace of signal.
+_FIRST_LASSO, _FIRST_RIDGE = 3, 0.1
+_LAST_WIDE, _LAST_TALL = 300, 3000  # Wide data is separated, and so overfitted, sooner.
+_DUAL_FROM = 10  # With this many features for each sample, the dual is much the smaller problem.
 
+
+@dataclass(eq=False, repr=False)
 class PenalizedLogistic(ClassifierMixin, BaseEstimator):
     """scikit-learn's logistic regression on standardised features, tuned by 5-fold log loss.
 
@@ -24,21 +32,20 @@ class PenalizedLogistic(ClassifierMixin, BaseEstimator):
     `coef_` and `intercept_` are in the units of X.
     """
 
-    def __init__(self, penalty: str = "lasso") -> None:
-        self.penalty = penalty
+    penalty: str = "lasso"
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         check_parameter("penalty", self.penalty, "lasso", "ridge")
         scaler = StandardScaler(with_mean=not issparse(X))
         Z = scaler.fit_transform(X)
         (n, p), is_lasso = Z.shape, self.penalty == "lasso"
-        # The lasso is empty below C = 2 / n. Ridge goes from a trace of signal to interpolation.
-        costs = np.geomspace(3 if is_lasso else 0.1 / p, 300 if p > n else 3000, 12) / n
+        first = _FIRST_LASSO if is_lasso else _FIRST_RIDGE / p
+        costs = np.geomspace(first, _LAST_WIDE if p > n else _LAST_TALL, _N_COSTS) / n
         search = GridSearchCV(
-            OneVsRestClassifier(_liblinear(is_lasso, dual=not is_lasso and p > 10 * n)),
+            OneVsRestClassifier(_liblinear(is_lasso, dual=not is_lasso and p > _DUAL_FROM * n)),
             {"estimator__C": costs},
             scoring=_log_likelihood,
-            cv=stratified_folds(y, 5, groups),
+            cv=stratified_folds(y, _FOLDS, groups),
             error_score="raise",
             n_jobs=1,
         )

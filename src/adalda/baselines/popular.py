@@ -1,6 +1,7 @@
 """What users would otherwise pick: an elastic net, a forest, PLS-DA and shrunken centroids."""
 
 import warnings
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +18,15 @@ from adalda.data.matrix import dense
 from adalda.resampling.folds import stratified_folds
 
 _FOLDS = 5
+# As in glmnet: the last penalty over the first on wide data, and a floor for the probabilities.
+_PENALTY_RATIO, _LEAST_PROBABILITY = 0.01, 1e-5
+_N_PENALTIES, _N_THRESHOLDS = 25, 20  # Few enough to tune again in every fold of a comparison
+_MOST_STEPS, _SETTLED = 10, 1e-4  # Each penalty starts from the last solution, so it is near.
+# The inputs are in Fortran order already, and change at each step, so no Gram matrix would pay.
+_ENET = {"precompute": False, "check_input": False, "tol": 1e-5}
+_NO_THRESHOLD = 1e-9  # scikit-learn refuses 0.
+_MOST_COMPONENTS = 8  # Studies of usual size support fewer.
+_WEAK_PENALTY = 10  # As C. It only keeps the calibration finite where the classes separate.
 
 
 class _Tuned(ClassifierMixin, BaseEstimator):
@@ -66,21 +76,19 @@ class ElasticNet(_Tuned):
 
     def _grid(self, Z: NDArray, labels: NDArray) -> NDArray:
         Y = np.eye(len(self.classes_))[labels]
-        return 2 * np.abs(Z.T @ (Y - Y.mean(axis=0))).max() / len(Z) * np.geomspace(1, 0.01, 25)
+        largest = 2 * np.abs(Z.T @ (Y - Y.mean(axis=0))).max() / len(Z)
+        return largest * np.geomspace(1, _PENALTY_RATIO, _N_PENALTIES)
 
     def _path(self, Z: NDArray, labels: NDArray, grid: NDArray) -> list[tuple[Any, NDArray]]:
         wanted = [1] if len(self.classes_) == 2 else range(len(self.classes_))
         paths = np.array([_logistic_path(Z, 1.0 * (labels == k), grid) for k in wanted])
-        return [(_OneAgainstRest(own), own[:, 1:].any(axis=0)) for own in paths.swapaxes(0, 1)]
+        fits = paths.swapaxes(0, 1)
+        return [(partial(_one_against_rest, own), own[:, 1:].any(axis=0)) for own in fits]
 
 
-class _OneAgainstRest:
-    def __init__(self, coefficients: NDArray) -> None:
-        self.coefficients = coefficients
-
-    def __call__(self, Z: NDArray) -> NDArray:
-        p = expit(Z @ self.coefficients[:, 1:].T + self.coefficients[:, 0])
-        return np.c_[1 - p, p] if p.shape[1] == 1 else p / p.sum(axis=1, keepdims=True)
+def _one_against_rest(coefficients: NDArray, Z: NDArray) -> NDArray:
+    p = expit(Z @ coefficients[:, 1:].T + coefficients[:, 0])
+    return np.c_[1 - p, p] if p.shape[1] == 1 else p / p.sum(axis=1, keepdims=True)
 
 
 def _logistic_path(Z: NDArray, y: NDArray, penalties: NDArray) -> NDArray:
@@ -92,22 +100,19 @@ def _logistic_path(Z: NDArray, y: NDArray, penalties: NDArray) -> NDArray:
     beta, intercept, path = np.zeros(Z.shape[1]), 0.0, []
     scores = np.zeros(len(y))
     for penalty in penalties:
-        for _ in range(10):
-            p = np.clip(expit(scores), 1e-5, 1 - 1e-5)
+        for _ in range(_MOST_STEPS):
+            p = np.clip(expit(scores), _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
             w = p * (1 - p)
             own = np.flatnonzero((beta != 0) | (np.abs((y - p) @ Z) > len(y) * penalty / 2))
             A, target, before = Z[:, own], scores + (y - p) / w, scores
             means, mean, root = w @ A / w.sum(), w @ target / w.sum(), np.sqrt(w)
             if len(own):
                 weighted = np.asfortranarray((A - means) * root[:, None]), (target - mean) * root
-                settings = {"precompute": False, "check_input": False, "tol": 1e-5}
-                path_of_one = enet_path(
-                    *weighted, alphas=[penalty], coef_init=beta[own], **settings
-                )
-                beta[own] = path_of_one[1][:, 0]
+                _, found, _ = enet_path(*weighted, alphas=[penalty], coef_init=beta[own], **_ENET)
+                beta[own] = found[:, 0]
             intercept = mean - means @ beta[own]
             scores = A @ beta[own] + intercept
-            if w @ (scores - before) ** 2 < 1e-4 * len(y):
+            if w @ (scores - before) ** 2 < _SETTLED * len(y):
                 break
         path.append(np.r_[intercept, beta])
     return np.array(path)
@@ -117,7 +122,8 @@ class ShrunkenCentroids(_Tuned):
     """scikit-learn's version of pamr's rule, at the highest threshold with the least error."""
 
     def _grid(self, Z: NDArray, labels: NDArray) -> NDArray:
-        return np.linspace(np.abs(self._fitted(Z, labels, 1e-9).deviations_).max(), 1e-9, 20)
+        largest = np.abs(self._fitted(Z, labels, _NO_THRESHOLD).deviations_).max()
+        return np.linspace(largest, _NO_THRESHOLD, _N_THRESHOLDS)
 
     def _path(self, Z: NDArray, labels: NDArray, grid: NDArray) -> list[tuple[Any, NDArray]]:
         fits = [self._fitted(Z, labels, threshold) for threshold in grid]
@@ -141,7 +147,7 @@ class PLSDA(_Tuned):
         return self.calibration_.predict_proba(super().predict_proba(X))
 
     def _grid(self, Z: NDArray, labels: NDArray) -> NDArray:
-        return np.arange(1, max(min(8, len(Z) // 2 - 1, Z.shape[1]), 1) + 1)
+        return np.arange(1, max(min(_MOST_COMPONENTS, len(Z) // 2 - 1, Z.shape[1]), 1) + 1)
 
     def _path(self, Z: NDArray, labels: NDArray, grid: NDArray) -> list[tuple[Any, NDArray]]:
         Y, everything = np.eye(len(self.classes_))[labels], np.ones(Z.shape[1], bool)
@@ -149,7 +155,7 @@ class PLSDA(_Tuned):
 
     def _choose(self, held_out: NDArray, labels: NDArray) -> int:
         best = int(((held_out - np.eye(len(self.classes_))[labels]) ** 2).sum(axis=(1, 2)).argmin())
-        self.calibration_ = LogisticRegression(C=10).fit(held_out[best], labels)
+        self.calibration_ = LogisticRegression(C=_WEAK_PENALTY).fit(held_out[best], labels)
         return best
 
 

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -16,10 +17,14 @@ from adalda.learners.validation import check_parameter
 from adalda.moments import Moments
 from adalda.storage import Matrix
 
-_SIZES = (3, 6, 12, 25, 50, 100)
+_SIZES = (3, 6, 12, 25, 50, 100)  # Each about twice the last. The lasso's time grows as the cube.
 _MOST_FEATURES = 2000
+# From keeping only strong correlations down to their standard error, or to the second if less.
+_STRONG, _WEAK = 0.6, 0.15
+_ADMM_STEPS, _ADMM_TOLERANCE = 1000, 1e-4  # Far finer than the noise in a correlation
 
 
+@dataclass(eq=False, repr=False)
 class CovarianceRegularizedLDA(TunedBaseline):
     """Fisher's rule with the graphical lasso's precision matrix, on screened features.
 
@@ -35,22 +40,15 @@ class CovarianceRegularizedLDA(TunedBaseline):
         From 0.001 to 1. "auto" tries three values, down to about the noise in a correlation.
     """
 
-    def __init__(
-        self,
-        n_features: int | str = "auto",
-        penalty: float | str = "auto",
-        cv: int = 5,
-        priors: Any = None,
-    ) -> None:
-        self.n_features = n_features
-        self.penalty = penalty
-        self.cv = cv
-        self.priors = priors
+    n_features: int | str = "auto"
+    penalty: float | str = "auto"
+    cv: int = 5
+    priors: Any = None
 
     def _grid(self, moments: Moments) -> Grid:
         check_parameter("n_features", self.n_features, "auto", low=1, whole=True)
         sizes = self._values("n_features", _SIZES, 1, _MOST_FEATURES)
-        penalties = np.geomspace(0.6, min(1 / np.sqrt(moments.sizes.sum()), 0.15), 3)
+        penalties = np.geomspace(_STRONG, min(1 / np.sqrt(moments.sizes.sum()), _WEAK), 3)
         return {
             "n_features": np.unique(np.minimum(sizes, len(moments.scale))),
             "penalty": self._values("penalty", penalties, 0.001, 1),
@@ -84,12 +82,12 @@ def _precision(R: NDArray, penalty: float) -> NDArray:
 def _precision_by_admm(R: NDArray, penalty: float) -> NDArray:
     """Alternate a step that keeps the matrix definite with one that makes it sparse."""
     sparse, dual, rho = np.eye(len(R)), np.zeros_like(R), 4 * penalty**1.5
-    for _ in range(1000):
+    for _ in range(_ADMM_STEPS):
         values, vectors = np.linalg.eigh(rho * (sparse - dual) - R)
         definite = vectors * (values + np.sqrt(values**2 + 4 * rho)) / (2 * rho) @ vectors.T
         previous, merged = sparse, definite + dual
         dual = np.clip(merged, -penalty / rho, penalty / rho)
         sparse = merged - dual
-        if max(abs(definite - sparse).max(), abs(sparse - previous).max()) < 1e-4:
+        if max(abs(definite - sparse).max(), abs(sparse - previous).max()) < _ADMM_TOLERANCE:
             break
     return definite

@@ -1,6 +1,7 @@
 """LDA with the covariance shrunk toward its diagonal."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,12 @@ from adalda.baselines.base import Grid, TunedBaseline, differences
 from adalda.moments import Moments
 from adalda.storage import Matrix
 
+# Closest near 1, where a few large eigenvalues already change the rule.
 _SHRINKAGES = (1.0, 0.99, 0.97, 0.9, 0.7, 0.5, 0.3, 0.1, 0.03, 0.01)
-_LARGEST_SYSTEM = 10_000
+_LARGEST_SYSTEM = 10_000  # Its matrix takes 800 MB.
 
 
+@dataclass(eq=False, repr=False)
 class RegularizedLDA(TunedBaseline):
     """Fisher's rule with (1 - shrinkage) S + shrinkage diag(S) for the covariance.
 
@@ -34,10 +37,9 @@ class RegularizedLDA(TunedBaseline):
         The estimate of beta, for each later class against the first. The rest are as in `AdaLDA`.
     """
 
-    def __init__(self, shrinkage: float | str = "auto", cv: int = 5, priors: Any = None) -> None:
-        self.shrinkage = shrinkage
-        self.cv = cv
-        self.priors = priors
+    shrinkage: float | str = "auto"
+    cv: int = 5
+    priors: Any = None
 
     def _grid(self, moments: Moments) -> Grid:
         if min(moments.sizes.sum(), len(moments.scale)) > _LARGEST_SYSTEM:

@@ -1,6 +1,7 @@
 """LDA with small correlations and small mean differences set to zero."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -14,7 +15,12 @@ from adalda.learners.validation import check_parameter
 from adalda.moments import Moments
 from adalda.storage import Matrix
 
+_N_CORRELATIONS, _N_CUTS = 5, 24  # The first threshold costs an inverse each, the second a product.
+_STANDARD_ERRORS = 3  # Few correlations of independent features lie farther from zero.
+_PER_LEADER = 4  # The pool has this many places for each strong feature, to hold its correlates.
 
+
+@dataclass(eq=False, repr=False)
 class ThresholdedLDA(TunedBaseline):
     """Fisher's rule after hard thresholds on the covariance and on the mean difference.
 
@@ -32,26 +38,19 @@ class ThresholdedLDA(TunedBaseline):
         strongest ones and those most correlated with them. The rest count as independent.
     """
 
-    def __init__(
-        self,
-        correlation_threshold: float | str = "auto",
-        mean_threshold: float | str = "auto",
-        max_correlated: int = 400,
-        cv: int = 5,
-        priors: Any = None,
-    ) -> None:
-        self.correlation_threshold = correlation_threshold
-        self.mean_threshold = mean_threshold
-        self.max_correlated = max_correlated
-        self.cv = cv
-        self.priors = priors
+    correlation_threshold: float | str = "auto"
+    mean_threshold: float | str = "auto"
+    max_correlated: int = 400
+    cv: int = 5
+    priors: Any = None
 
     def _grid(self, moments: Moments) -> Grid:
         check_parameter("max_correlated", self.max_correlated, low=1, high=10_000, whole=True)
-        correlations = np.geomspace(1, min(3 / np.sqrt(moments.sizes.sum()), 0.5), 5)
+        noise = min(_STANDARD_ERRORS / np.sqrt(moments.sizes.sum()), 0.5)
+        correlations = np.geomspace(1, noise, _N_CORRELATIONS)
         # Cut midway between two features, so as to keep about 1, 2, 3, 4, 6, ... and all of them.
         falling = np.sort(spread(moments))[::-1]
-        kept = np.unique(np.geomspace(1, len(falling), 24).astype(int))[:-1]
+        kept = np.unique(np.geomspace(1, len(falling), _N_CUTS).astype(int))[:-1]
         means = np.append((falling[kept - 1] + falling[kept]) / 2, 0.0)
         return {
             "correlation_threshold": self._values("correlation_threshold", correlations, 0, 1),
@@ -72,20 +71,20 @@ class ThresholdedLDA(TunedBaseline):
     def _pool(self, moments: Moments) -> NDArray:
         if len(moments.scale) <= self.max_correlated:
             return np.arange(len(moments.scale))
-        leaders = strongest(moments, 1 + self.max_correlated // 4)
+        leaders = strongest(moments, 1 + self.max_correlated // _PER_LEADER)
         closeness = np.abs(moments.correlation.product(leaders, np.eye(len(leaders)))).max(axis=0)
         return np.argsort(-closeness, kind="stable")[: self.max_correlated]
 
 
+@dataclass(eq=False, repr=False)
 class IndependenceRule(TunedBaseline):
     """Diagonal LDA, or naive Bayes: `ThresholdedLDA` with no correlation and every feature.
 
     The direction has nothing to tune. The `cv` folds only set its slope and intercept.
     """
 
-    def __init__(self, cv: int = 5, priors: Any = None) -> None:
-        self.cv = cv
-        self.priors = priors
+    cv: int = 5
+    priors: Any = None
 
     def _grid(self, moments: Moments) -> Grid:
         return {}
