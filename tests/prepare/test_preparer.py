@@ -154,3 +154,27 @@ def test_copies_are_found_in_any_storage(storage):
     X[5, -1] += 1
     X[2] = X[3] = 0
     assert find_copies(STORAGES[storage](X), X[:1]) == [[0, 6], [1, 4]]
+
+
+@pytest.mark.parametrize(
+    ("column", "levels", "new_batch", "message"),
+    [
+        ("site", ["Z"] + ["A"] * 39, "center", "takes 5 samples or more"),
+        ("site", ["Z"] * 40, None, "never saw 'Z' in 'site'"),
+        ("sex", ["x"] * 40, None, "never saw 'x' in 'sex'"),
+        ("sex", ["x"] * 40, "A", "no level of 'sex' called 'A'"),
+    ],
+)
+def test_a_new_level_that_cannot_be_aligned_is_named(column, levels, new_batch, message):
+    frame = measurements(make_study()).assign(site=list("AB") * 20, sex=list("ffmm") * 10)
+    preparer = Preparer(batch="site", covariates=["sex"]).fit(frame)
+    with pytest.raises(ValueError, match=message):
+        preparer.transform(frame.assign(**{column: levels}), new_batch=new_batch)
+
+
+def test_a_new_batch_that_is_like_a_known_one_gets_its_shift_and_scale():
+    study = make_study()
+    frame = measurements(study).assign(site=list("AB") * 20)
+    preparer = Preparer(batch="site").fit(frame, study["Class"])
+    renamed = frame.assign(site=list("AZ") * 20)
+    assert_allclose(preparer.transform(renamed, new_batch="B"), preparer.transform(frame))

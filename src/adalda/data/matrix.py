@@ -151,6 +151,12 @@ def count_censored(X: Any) -> NDArray:
     return sum_parts(count, X)[list(CENSORED)]
 
 
+def spans(length: int, step: int) -> list[slice]:
+    """Cut a length into runs of `step`, or of 1 if that is less."""
+    step = max(step, 1)
+    return [slice(start, min(start + step, length)) for start in range(0, length, step)]
+
+
 def _runs(X: Any) -> Iterator[Any]:
     X = X.tocsr() if is_sparse(X) else X
     step = max(1, _BLOCK_CELLS // max(1, X.shape[1]))

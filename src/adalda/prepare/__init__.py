@@ -15,23 +15,8 @@ from adalda.prepare.transforms import (
     NormalScores,
 )
 
-STEPS: tuple[type[Step], ...] = (
-    CodeAsGaps,
-    ZerosAsGaps,
-    Omission,
-    Censoring,
-    Normalization,
-    SameNormalization,
-    Logarithm,
-    FlooredLogarithm,
-    Adjustment,
-    Alignment,
-    TrainingRange,
-    Imputation,
-    NormalScores,
-    Compression,
-)
-"""Every step that a model file may name."""
+STEPS = tuple(Step.__subclasses__())
+"""Every step that a model file may name: those imported above."""
 
 __all__ = [
     "STEPS",

@@ -90,7 +90,7 @@ class Adjustment(Step):
         return not self.terms
 
     def without_batch(self) -> Self:
-        kept = [term.covariate != self.batch for term in self.terms]
+        kept = ~self._terms_of(self.batch)
         terms = tuple(compress(self.terms, kept))
         return replace(self, terms=terms, effects=self.effects[kept], batch=None, slopes=None)
 
@@ -100,25 +100,16 @@ class Adjustment(Step):
 
     def bind(self, study: Study) -> Transform:
         step = self if self.needs_batch else self._known(study)
-        unseen = step._new_levels(study)
-        for name, level, _ in unseen:
+        unseen, design = step._new_levels(study), _design(step.terms, study)
+        for name, level, rows in unseen:
             if step.needs_batch or name != step.batch:
                 raise ValueError(
                     f"Training never saw {level!r} in {name!r}, only {listing(self.shares[name])}. "
                     f"With `new_batch=`, give {CENTER!r} to move the model to it, {AS_IS!r} to "
                     "take it as an average one, or the name of a known one that it is like."
                 )
-        design = _design(step.terms, study)
-        for name, _, rows in unseen:
-            design[np.outer(rows, [term.covariate == name for term in step.terms])] = 0
-        if step.slopes is None or step.batch is None:
-            return partial(step._remove, design, None)
-        places = {level: k for k, level in enumerate(step.shares[step.batch])}
-        at = [
-            min(places.get(level, len(places)), len(step.slopes))
-            for level in study.levels(step.batch)
-        ]
-        return partial(step._remove, design, np.array(at))
+            design[np.outer(rows, step._terms_of(name))] = 0
+        return partial(step._remove, design, step._batch_numbers(study))
 
     def aligned(self, study: Study, new_batch: str, values: Callable[[], Any]) -> Self:
         """Return the step with a term for each new level. `values` gives the step's input.
@@ -130,24 +121,41 @@ class Adjustment(Step):
         if step is not self and new_batch == CENTER:
             raise ValueError(f"Centring needs the column {self.batch!r}, to tell the batches.")
         for name, level, rows in step._new_levels(study):
-            own = np.array([term.covariate == name for term in step.terms])
-            slope = np.ones(len(self.means))
-            effect = np.array([term.mean for term in step.terms]) * own @ step.effects
-            if new_batch == CENTER and rows.sum() < FEWEST_TO_MOVE:
-                raise ValueError(f"Centring a new batch takes {FEWEST_TO_MOVE} samples or more.")
+            own, like = step._terms_of(name), None
             if new_batch == CENTER:
-                rest = (dense(values()) - _design(step.terms, study) @ step.effects)[rows]
-                seen = np.maximum((~np.isnan(rest)).sum(axis=0), 1)
-                effect = np.nansum(rest, axis=0) / seen - self.means
-            elif new_batch != AS_IS:
+                effect = step._shift(values, study, rows)
+            elif new_batch == AS_IS:
+                effect = np.array([term.mean for term in step.terms]) * own @ step.effects
+            else:
                 [like] = locate([new_batch], list(self.shares[name]), f"level of {name!r} called")
                 effect = step.effects[own][like]
-                slope = slope if step.slopes is None else step.slopes[like % len(step.slopes)]
-            if step.slopes is not None and name == step.batch:
-                step = replace(step, slopes=np.vstack([step.slopes, slope]))
-            terms = (*step.terms, Term(name, level, 0.0))
-            step = replace(step, terms=terms, effects=np.vstack([step.effects, effect]))
+            step = step._with_level(Term(name, level, 0.0), effect, like)
         return step
+
+    def _shift(self, values: Callable[[], Any], study: Study, rows: NDArray) -> NDArray:
+        """Return how far these rows lie from the training mean, once the known effects are gone."""
+        if rows.sum() < FEWEST_TO_MOVE:
+            raise ValueError(f"Centring a new batch takes {FEWEST_TO_MOVE} samples or more.")
+        rest = (dense(values()) - _design(self.terms, study) @ self.effects)[rows]
+        return _means(rest) - self.means
+
+    def _with_level(self, term: Term, effect: NDArray, like: int | None) -> Self:
+        """Add a level. A batch gets the slopes of the one that it is `like`, or else ones."""
+        slopes = self.slopes
+        if slopes is not None and term.covariate == self.batch:
+            slopes = np.vstack([slopes, np.ones(len(effect)) if like is None else slopes[like]])
+        effects = np.vstack([self.effects, effect])
+        return replace(self, terms=(*self.terms, term), effects=effects, slopes=slopes)
+
+    def _terms_of(self, name: str | None) -> NDArray:
+        return np.array([term.covariate == name for term in self.terms], dtype=bool)
+
+    def _batch_numbers(self, study: Study) -> NDArray | None:
+        """Return each sample's row of `slopes`, or -1 for an unknown batch."""
+        if self.slopes is None or self.batch is None:
+            return None
+        places = {level: k for k, level in enumerate(self.shares[self.batch])}
+        return np.array([places.get(level, -1) for level in study.levels(self.batch)])
 
     def _known(self, study: Study) -> Self:
         """Return the step without the batch, if the samples do not say theirs."""
@@ -191,8 +199,7 @@ class Adjustment(Step):
 
 def _terms(study: Study, name: str, categorical: bool) -> list[Term]:
     if not categorical and study.covariate(name).dtype.kind == "f":
-        numbers = _numbers(study, name)
-        return [Term(name, None, float(np.nansum(numbers) / max(1, (~np.isnan(numbers)).sum())))]
+        return [Term(name, None, float(_means(_numbers(study, name))))]
     levels, counts = np.unique(study.levels(name), return_counts=True)
     shares = (counts / counts.sum()).tolist()
     return [Term(name, str(level), share) for level, share in zip(levels, shares, strict=True)]
@@ -220,6 +227,11 @@ def _numbers(study: Study, name: str) -> NDArray:
     return numbers
 
 
+def _means(values: NDArray) -> NDArray:
+    """Return the mean of what was seen in each column, or 0 if nothing was."""
+    return np.nansum(values, axis=0) / np.maximum((~np.isnan(values)).sum(axis=0), 1)
+
+
 def _regress(values: NDArray, design: NDArray) -> tuple[NDArray, NDArray]:
     """Regress each column on the design over the rows where it was seen."""
     spread = design.std(axis=0)
@@ -227,8 +239,7 @@ def _regress(values: NDArray, design: NDArray) -> tuple[NDArray, NDArray]:
     terms = np.column_stack([np.ones(len(design)), design / spread])
     # Levels sum to one, and a feature may be unseen in a batch. A trace of ridge settles both.
     ridge = np.diag([1e-12] + [1e-8] * design.shape[1])
-    seen = ~np.isnan(values)
-    means = np.nansum(values, axis=0) / np.maximum(seen.sum(axis=0), 1)
+    seen, means = ~np.isnan(values), _means(values)
     products = terms.T @ np.where(seen, values - means, 0.0)
 
     fits = np.linalg.solve(terms.T @ terms + ridge, products)

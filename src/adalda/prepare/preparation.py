@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from adalda.data import Study
 from adalda.data.gaps import Gap, reasons
-from adalda.data.matrix import is_lazy, is_sparse
+from adalda.data.matrix import is_lazy, is_sparse, spans
 from adalda.memory import require_memory
 from adalda.prepare.adjustment import Adjustment
 from adalda.prepare.censoring import CodeAsGaps, Imputation
@@ -129,7 +129,7 @@ class Preparation:
             prepared = X.tocsr().astype(precision)
             prepared.sum_duplicates()
             data, starts = prepared.data, prepared.indptr
-            for rows in _spans(n, _BLOCK_CELLS * n // max(len(data), 1)):
+            for rows in spans(n, _BLOCK_CELLS * n // max(len(data), 1)):
                 at = slice(starts[rows.start], starts[rows.stop])
                 lengths = np.diff(starts[rows.start : rows.stop + 1])
                 own_rows = np.repeat(top + np.arange(rows.start, rows.stop), lengths)
@@ -143,7 +143,7 @@ class Preparation:
         values = (
             X.astype(precision).toarray() if is_sparse(X) else np.array(X, precision, order="C")
         )
-        for rows in _spans(n if p else 0, _BLOCK_CELLS // max(p, 1)):
+        for rows in spans(n if p else 0, _BLOCK_CELLS // max(p, 1)):
             own_rows = top + np.arange(rows.start, rows.stop)[:, None]
             values[rows] = transform(values[rows], own_rows, slice(left, left + p))
         return values
@@ -177,8 +177,3 @@ def _keeping_reasons(transform: Transform, values: NDArray, rows: Any, columns: 
             before = np.array([gap.cell() for gap in Gap])[reasons(before)]
         values[gaps] = np.where(np.isnan(after := values[gaps]), before, after)
     return values
-
-
-def _spans(length: int, step: int) -> Iterator[slice]:
-    step = max(step, 1)
-    return (slice(start, min(start + step, length)) for start in range(0, length, step))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
+from adalda.data.matrix import spans
 from adalda.storage.matrix import Matrix, Pass, as_tile
 
 _BLOCK_VALUES = 2**21
@@ -56,8 +57,8 @@ class Sliced(Matrix):
         # A sparse matrix on disk is taken to be a tenth full.
         size = _BLOCK_VALUES * (10 if layout else 1)
         if plan.down and (layout == "csr" or (layout is None and n > min(p, _TALL))):
-            return plan.down(self._on(plan, rows, everything) for rows in _spans(n, size // p))
-        return plan.across(self._on(plan, everything, part) for part in _spans(p, size // n))
+            return plan.down(self._on(plan, rows, everything) for rows in spans(n, size // p))
+        return plan.across(self._on(plan, everything, part) for part in spans(p, size // n))
 
     def _on(self, plan: Pass, rows: slice, columns: slice) -> Any:
         return plan.operation(self.source[rows, columns], *plan.arguments(rows, columns))
@@ -66,8 +67,3 @@ class Sliced(Matrix):
 def _columns(values: NDArray, features: NDArray) -> NDArray:
     """`take` is the faster along rows in memory, but would first copy any other array."""
     return values.take(features, axis=1) if values.flags.c_contiguous else values[:, features]
-
-
-def _spans(length: int, step: int) -> list[slice]:
-    step = max(step, 1)
-    return [slice(start, min(start + step, length)) for start in range(0, length, step)]
