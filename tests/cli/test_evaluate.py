@@ -129,6 +129,10 @@ def test_the_model_is_saved_when_the_report_fails(tmp_path, monkeypatch):
         ("fit", ["--specificity", 0.9, "--positive", "tumour"], "Did you mean 'tumor'"),
         ("fit", ["--specificity", 0, "--positive", "tumor"], "must be above 0 and below 1"),
         ("fit", ["--report", "study.csv"], "would overwrite"),
+        ("fit", ["--values", "a=counts", "logged"], "or ASSAY=KIND for each assay"),
+        ("fit", ["--priors", "tumor=half"], "one CLASS=SHARE for each class"),
+        ("evaluate", ["--each-assay"], "--each-assay needs several assays"),
+        ("evaluate", ["--test-samples", "study.csv"], "--test-samples needs --test"),
         ("evaluate", ["--folds", 1], "at least 2 folds"),
         ("evaluate", ["--folds", 31], "'normal' has 30"),
         ("evaluate", ["--seed", -1], "--seed must be"),
@@ -147,3 +151,14 @@ def test_a_cluster_gives_the_same_findings():
         found = findings("study.csv", *QUICK, "--scheduler", cluster.scheduler_address)
         assert cluster.scheduler.n_tasks > 0
     assert found == findings("study.csv", *QUICK)
+
+
+def test_options_that_name_an_assay_or_its_features_go_when_it_does(study):
+    study[["Class", *MARKERS, "m3"]].to_csv("own.csv")
+    study.iloc[:, 5:].to_csv("other.csv")
+    found = findings(
+        *("own=own.csv", "other=other.csv", "--label", "Class", "--repeats", 1, "--each-assay"),
+        *("--values", "own=intensities", "other=intensities", "--forced", "TP53"),
+    )
+    assert found["assays"]["own"]["gain"]["low"] > 0
+    assert found["assays"]["other"]["without"]["auc"]["value"] > 0.9

@@ -55,3 +55,11 @@ def test_replicates_do_not_make_a_chance_imbalance_a_sign(draw):
     sex = np.repeat(list("ffffmmffmmmm"), 10)
     assert suspects(X, y, sex=sex) == {"sex"}
     assert not suspects(X, y, np.arange(120) // 10, sex=sex)
+
+
+@pytest.mark.parametrize(("name", "restates"), [("finding", True), ("batch", False)])
+def test_a_column_that_spells_the_class_restates_it_unless_it_is_a_batch(draw, name, restates):
+    X, y = draw()
+    y = np.where(y == "a", "tumor", "normal")
+    found = signs(X, y, **{name: np.char.add(y, "_2")})[name]
+    assert (found.suspect, found.restates_label) == (True, restates)

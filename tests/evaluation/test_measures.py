@@ -127,3 +127,9 @@ def test_another_packages_classifier_is_not_given_a_test_set_in_another_order(dr
     test = Cohort.of(Z[:, ::-1], truth, feature_names=names[::-1])
     with pytest.raises(ValueError, match="same order"):
         evaluate(LDA(), Cohort.of(X, y, feature_names=names), scheme=SeparateTest(test))
+
+
+def test_probabilities_that_are_not_numbers_give_no_auc(draw):
+    held_out = evaluate(LinearDiscriminantAnalysis(), *draw(), repeats=1).held_out
+    held_out.probabilities[0, 0] = np.nan
+    assert np.isnan(held_out.auc())

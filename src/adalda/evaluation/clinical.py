@@ -43,9 +43,8 @@ class ClinicalComparison:
     ) -> Self:
         known, new = clinical_variables(training, names), clinical_variables(scored, names)
         pairs = [_compare(trial, known, training.y, new) for trial in trials]
-        alone, with_panel = (
-            HeldOut.of(side, scored, training) for side in zip(*pairs, strict=True)
-        )
+        sides = zip(*pairs, strict=True)
+        alone, with_panel = (HeldOut.of(side, scored, training) for side in sides)
         gain = intervals.mean(alone.losses - with_panel.losses, alone.units, alone.inflation)
         return cls(tuple(known), alone.performance(), with_panel.performance(), gain)
 
@@ -78,10 +77,8 @@ def _compare(trial: Trial, known: pd.DataFrame, y: NDArray, new: pd.DataFrame) -
     # The panel's scores of its own training samples would look far better than they are, and
     # crowd out the clinical variables. So the regression learns from held-out scores.
     joint = np.hstack([train, _centered_logs(trial.prevalidated[0])])
-    return [
-        regress(train, test),
-        regress(joint, np.hstack([test, _centered_logs(trial.probabilities)])),
-    ]
+    new_joint = np.hstack([test, _centered_logs(trial.probabilities)])
+    return [regress(train, test), regress(joint, new_joint)]
 
 
 def _centered_logs(probabilities: NDArray) -> NDArray:

@@ -7,14 +7,15 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import rankdata
 
 from adalda.data import Study
 from adalda.evaluation import intervals
 from adalda.evaluation.intervals import Estimate
 from adalda.evaluation.trials import Trial, assemble
+from adalda.methods.ranks import midranks
 
 SMALLEST_PROBABILITY = 1e-15
+_BY_SAMPLE, _BY_REPEAT = ("truth", "units", "sample_names"), ("probabilities", "priors", "calls")
 
 
 @dataclass(frozen=True)
@@ -79,10 +80,8 @@ class HeldOut:
 
     def among(self, rows: NDArray) -> Self:
         """Return the predictions for some of the samples."""
-        own: dict[str, Any] = {
-            n: getattr(self, n)[rows] for n in ("truth", "units", "sample_names")
-        }
-        own |= {n: getattr(self, n)[:, rows] for n in ("probabilities", "priors", "calls")}
+        own: dict[str, Any] = {name: getattr(self, name)[rows] for name in _BY_SAMPLE}
+        own |= {name: getattr(self, name)[:, rows] for name in _BY_REPEAT}
         return replace(self, **own)
 
     @cached_property
@@ -135,9 +134,11 @@ class HeldOut:
         return {int(k): self.share(self.wrong, self.truth == k) for k in self.present}
 
     def class_auc(self, k: int) -> float:
-        members = self.truth == k
+        members, evidence = self.truth == k, self.evidence(k)
+        if np.isnan(evidence).any():  # A NaN has no rank.
+            return np.nan
         m, n = members.sum(), (~members).sum()
-        rank_sum = rankdata(self.evidence(k), axis=1)[:, members].sum(axis=1).mean()
+        rank_sum = midranks(evidence.T)[members].sum(axis=0).mean()
         return float((rank_sum - m * (m + 1) / 2) / (m * n))
 
     def auc(self) -> float:

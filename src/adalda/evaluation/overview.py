@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from adalda.data.matrix import dense, is_sparse, take
+from adalda.data.matrix import dense, is_sparse, spans, take
 
 _FEWEST_SAMPLES, _MOST_SAMPLES = 100, 2000
 _FEWEST_OF_A_CLASS = 5
@@ -31,8 +31,7 @@ def column_blocks(X: Any) -> Iterator[NDArray]:
     """Yield dense runs of columns, so that a wide X is never widened as a whole."""
     X = X.tocsc() if is_sparse(X) else X
     step = min(_BLOCK_COLUMNS, _BLOCK_CELLS // X.shape[0] + 1)
-    for start in range(0, X.shape[1], step):
-        yield dense(take(X, columns=slice(start, start + step)))
+    return (dense(take(X, columns=span)) for span in spans(X.shape[1], step))
 
 
 def column_means(values: NDArray) -> NDArray:

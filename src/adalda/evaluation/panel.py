@@ -106,11 +106,10 @@ class Panel:
         error: float,
     ) -> Self:
         """Describe the model's panel by a study whose values are prepared."""
-        prepared = study.X
         positions, batches = list(model.panel.positions), study.batches
         if not positions:
             return cls((), np.empty((len(study), 0)), np.empty((len(study), 0)), batches)
-        values = dense(take(prepared, columns=positions))
+        values = dense(take(study.X, columns=positions))
         truth = np.unique(study.y, return_inverse=True)[1]
         scored = model.preparation.split_at(TrainingRange)[1].apply(values)
         scored = scored - column_means(scored)
@@ -126,16 +125,16 @@ class Panel:
         places = {name: j for j, name in enumerate(model.panel.names)}
         order = [places[row["feature"]] for row in rows]
         leading = order[:_MOST_SUBSTITUTED]
-        closest = closest_features(values[:, leading], prepared, positions)
+        closest = closest_features(values[:, leading], study.X, positions)
         nearest = dict(zip(leading, closest, strict=True))
         swaps = _Swaps(np.nan_to_num(scored), model.rule.weights, truth, error)
 
         def substitutes(j: int) -> Iterator[Substitute]:
             for at, r in nearest.get(j, ()):
-                if abs(r) < _LEAST_CORRELATION:
-                    continue
-                if (cost := swaps.cost(j, dense(take(prepared, columns=[at]))[:, 0])) <= _MOST_COST:
-                    yield Substitute(*names(at), r, float(frequency[at]), cost)
+                if abs(r) >= _LEAST_CORRELATION:
+                    cost = swaps.cost(j, dense(take(study.X, columns=[at]))[:, 0])
+                    if cost <= _MOST_COST:
+                        yield Substitute(*names(at), r, float(frequency[at]), cost)
 
         effects = _effects_by_cohort(z, truth, model.rule.weights.argmax(axis=0), batches)
         features = tuple(
@@ -154,9 +153,8 @@ class Panel:
             )
             for j, row in zip(order, rows, strict=True)
         )
-        return cls(
-            features, np.where(np.isnan(values), np.nan, z)[:, order], values[:, order], batches
-        )
+        z[np.isnan(values)] = np.nan
+        return cls(features, z[:, order], values[:, order], batches)
 
 
 class _Swaps:
@@ -194,8 +192,7 @@ def closest_features(
     values: NDArray, prepared: Any, excluded: Sequence[int]
 ) -> list[list[tuple[int, float]]]:
     """For each column of `values`, return the positions and correlations of its nearest."""
-    positions, correlations = [], []
-    start = 0
+    positions, correlations, start = [], [], 0
     for block in column_blocks(prepared):
         r = _correlations(values, block)
         r[:, np.isin(start + np.arange(block.shape[1]), excluded)] = 0

@@ -25,10 +25,8 @@ class PermutationTest:
 
     @classmethod
     def of(cls, held_out: HeldOut, shuffled: Sequence[float]) -> Self:
-        first = replace(
-            held_out, probabilities=held_out.probabilities[:1], priors=held_out.priors[:1]
-        )
-        observed = first.auc()
+        probabilities, priors = held_out.probabilities[:1], held_out.priors[:1]
+        observed = replace(held_out, probabilities=probabilities, priors=priors).auc()
         # A test set of one class has no AUC, and then no shuffle does worse.
         as_good = len(shuffled) - sum(auc < observed - 1e-12 for auc in shuffled)
         return cls((1 + as_good) / (1 + len(shuffled)), observed, tuple(shuffled))

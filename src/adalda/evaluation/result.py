@@ -12,6 +12,10 @@ from adalda.evaluation.panel import SUBSTITUTES
 from adalda.evaluation.verdict import Verdict
 
 _OF_THE_REPORT = ("title", "notes", "n_features_read")
+_OF_THE_ERRORS = (
+    *("error_by_batch", "cohorts", "transfer", "assays", "not_called", "error_by_size"),
+    *("operating_point", "clinical", "permutation"),
+)
 
 
 class Evaluation(Findings):
@@ -72,33 +76,22 @@ class Evaluation(Findings):
         """Return the findings in JSON's types. An undefined number is None."""
         measures = {field.name: getattr(self, field.name) for field in fields(Performance)}
         class_errors = self.held_out.class_errors()
-        return _plain(
-            {
-                **{k: v for k, v in vars(self.setting).items() if k not in _OF_THE_REPORT},
-                "n_features": self.setting.n_features_read,
-                **{name: estimate.value for name, estimate in measures.items()},
-                "intervals": {name: [e.low, e.high] for name, e in measures.items()},
-                "chance": self.held_out.chance(),
-                "verdict": self.verdict,
-                "error_by_class": {self.classes[k]: e for k, e in class_errors.items()},
-                "confusion": self.held_out.confusion().tolist(),
-                "error_by_batch": self.error_by_batch,
-                "cohorts": self.cohorts,
-                "transfer": self.transfer,
-                "assays": self.assays,
-                "not_called": self.not_called,
-                "error_by_size": self.error_by_size,
-                "operating_point": self.operating_point,
-                "clinical": self.clinical,
-                "permutation": self.permutation,
-                "panel": self.panel and self.panel.features,
-                "selection_frequency": self.selection_frequency,
-                "always_misclassified": self.always_misclassified(),
-                "associations": self.associations,
-                "copies": self.copies,
-                "far_outside": self.far_outside,
-            }
-        )
+        findings = {
+            **{k: v for k, v in vars(self.setting).items() if k not in _OF_THE_REPORT},
+            "n_features": self.setting.n_features_read,
+            **{name: estimate.value for name, estimate in measures.items()},
+            "intervals": {name: [e.low, e.high] for name, e in measures.items()},
+            "chance": self.held_out.chance(),
+            "verdict": self.verdict,
+            "error_by_class": {self.classes[k]: e for k, e in class_errors.items()},
+            "confusion": self.held_out.confusion().tolist(),
+            **{name: getattr(self, name) for name in _OF_THE_ERRORS},
+            "panel": self.panel and self.panel.features,
+            "selection_frequency": self.selection_frequency,
+            "always_misclassified": self.always_misclassified(),
+            **{name: getattr(self, name) for name in ("associations", "copies", "far_outside")},
+        }
+        return _plain(findings)
 
     def __repr__(self) -> str:
         return str(self.verdict)

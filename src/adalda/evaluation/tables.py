@@ -1,5 +1,6 @@
 """The findings as tables of text, worded once for the terminal and the page."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from adalda.evaluation.heldout import Performance
@@ -18,8 +19,8 @@ class TextTable(NamedTuple):
     """A table without rows stands for something that was not measured."""
 
     title: str = ""
-    header: tuple[str, ...] = ()
-    rows: tuple[tuple[str, ...], ...] = ()
+    header: Sequence[str] = ()
+    rows: Sequence[Sequence[str]] = ()
 
 
 def overall(result: Evaluation) -> TextTable:
@@ -57,12 +58,9 @@ def transfer(result: Evaluation) -> TextTable:
 
 
 def assays(result: Evaluation) -> TextTable:
-    rows = tuple(
-        (name, f"{own.without.error:.1%}", f"{own.gain:.3f}") for name, own in result.assays.items()
-    )
-    return TextTable(
-        "What each assay adds", ("Assay", "Error without it", "Fall in log loss"), rows
-    )
+    rows = [(k, f"{own.without.error:.1%}", f"{own.gain:.3f}") for k, own in result.assays.items()]
+    header = "Assay", "Error without it", "Fall in log loss"
+    return TextTable("What each assay adds", header, rows)
 
 
 def by_size(result: Evaluation) -> TextTable:
@@ -92,41 +90,28 @@ def operating_point(result: Evaluation) -> TextTable:
 def clinical(result: Evaluation) -> TextTable:
     if not (found := result.clinical):
         return TextTable()
-    rows = _side_by_side(found.alone, found.with_panel)
-    return TextTable(
-        f"Clinical variables: {', '.join(found.variables)}",
-        ("Measure", "Alone", "With the panel"),
-        (*rows, ("Fall in log loss", "", f"{found.gain:.3f}")),
-    )
+    gain = "Fall in log loss", "", f"{found.gain:.3f}"
+    rows = (*_side_by_side(found.alone, found.with_panel), gain)
+    title = f"Clinical variables: {', '.join(found.variables)}"
+    return TextTable(title, ("Measure", "Alone", "With the panel"), rows)
 
 
 def panel(result: Evaluation, most: int) -> TextTable:
     features = result.panel.features if result.panel and result.has_markers else ()
-    rows = tuple(
-        (
-            _clipped(feature.full_name),
-            feature.role,
-            f"{feature.q:.2g}",
-            f"{feature.frequency:.0%}",
-            ", ".join(
-                f"{_clipped(other.name, 20)} (+{other.cost:.1%})" for other in feature.substitutes
-            ),
-        )
-        for feature in features[:most]
-    )
+    rows = []
+    for own in features[:most]:
+        swaps = ", ".join(f"{_clipped(s.name, 20)} (+{s.cost:.1%})" for s in own.substitutes)
+        name = _clipped(own.full_name)
+        rows.append((name, own.role, f"{own.q:.2g}", f"{own.frequency:.0%}", swaps))
     title = f"The panel's strongest features, {len(rows)} of {len(features):,}"
-    return TextTable(
-        title, ("Feature", "Role", "q", "Folds that chose it", "Substitutes (added error)"), rows
-    )
+    header = "Feature", "Role", "q", "Folds that chose it", "Substitutes (added error)"
+    return TextTable(title, header, rows)
 
 
 def measured(result: Evaluation) -> list[TextTable]:
     """Return the tables of performance that this evaluation has."""
-    tables = (
-        table(result)
-        for table in (overall, transfer, by_class, by_batch, assays, operating_point, clinical)
-    )
-    return [table for table in tables if table.rows]
+    kinds = overall, transfer, by_class, by_batch, assays, operating_point, clinical
+    return [table for kind in kinds if (table := kind(result)).rows]
 
 
 def _side_by_side(*sides: Performance) -> tuple[tuple[str, ...], ...]:

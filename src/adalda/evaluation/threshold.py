@@ -68,20 +68,18 @@ class Goal:
                 f"`{wish}=` needs `positive=`, the positive class: one of {listing(names)}."
             )
         labels = classes.tolist()
-        position = (
-            labels.index(positive) if positive in labels else locate([positive], names, "class")[0]
-        )
+        at = labels.index(positive) if positive in labels else locate([positive], names, "class")[0]
         if specificity is not None:
             if len(classes) > 2:
                 raise ValueError("A threshold needs two classes. Choose them (`classes=`).")
-            n = len(np.unique(study.units[study.y != classes[position]]))
+            n = len(np.unique(study.units[study.y != classes[at]]))
             if specificity > n / (n + 1):
                 warnings.warn(
                     f"A threshold learned from {counted(n, 'negative')} can promise a specificity "
                     f"of about {n / (n + 1):.0%} at most.",
                     stacklevel=3,
                 )
-        return cls(position, specificity, prevalence)
+        return cls(at, specificity, prevalence)
 
     def threshold(self, held_out: NDArray, study: Study, rows: Any = slice(None)) -> float:
         """Learn the threshold from these rows' held-out probabilities."""

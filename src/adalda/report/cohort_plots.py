@@ -1,5 +1,6 @@
 """Plots of each cohort by itself."""
 
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,8 @@ def plot_cohorts(result: Evaluation, ax: Axes | None = None) -> Axes:
     if not result.cohorts:
         return style.say_empty(ax, _NO_COHORTS)
     parts: list[Any] = [*result.cohorts.values(), result]
-    aucs = np.array([(own.auc.value, own.auc.low, own.auc.high) for own in parts])
-    right = 1 - np.array([(own.error.value, own.error.low, own.error.high) for own in parts])
+    aucs = np.array([astuple(own.auc) for own in parts])
+    right = 1 - np.array([astuple(own.error) for own in parts])
     for k, (name, (value, low, high)) in enumerate([("AUC", aucs.T), ("Called rightly", right.T)]):
         rows = np.arange(len(parts)) + 0.3 * k - 0.15
         ax.hlines(rows, low, high, color=style.color(k), linewidth=1.2)
@@ -39,12 +40,11 @@ def plot_cohort_effects(result: Evaluation, ax: Axes | None = None) -> Axes:
     if not features or not features[0].by_cohort:
         return style.say_empty(ax, _NO_COHORTS)
     effects = np.array([list(feature.by_cohort.values()) for feature in features])
-    ax.imshow(effects, cmap=style.HEAT, vmin=-2.5, vmax=2.5, aspect="auto", interpolation="none")
+    style.cells(ax, effects, cmap=style.HEAT, vmin=-2.5, vmax=2.5)
     for (row, column), effect in np.ndenumerate(effects if effects.shape[1] <= 12 else []):
         if not np.isnan(effect):
             ink = "white" if abs(effect) > 1.7 else style.INK
             ax.text(column, row, f"{effect:+.1f}", ha="center", va="center", color=ink)
     style.name_rows(ax, [feature.full_name for feature in features])
     style.name_columns(ax, range(effects.shape[1]), list(features[0].by_cohort), 90)
-    ax.spines[:].set_visible(False)
     return ax

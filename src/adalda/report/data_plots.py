@@ -42,19 +42,17 @@ def plot_heat_map(result: Evaluation, ax: Axes | None = None, most: int = HEAT_M
         return style.say_empty(ax, _NO_PANEL)
     features = panel.features[:most]
     order = np.argsort([result.classes.index(f.higher_in) for f in features], kind="stable")
-    image = _by_class(
-        ax, result, panel.values[:, order], panel.batches, cmap=style.HEAT, vmin=-3, vmax=3
-    )
-    style.name_rows(ax, [features[j].full_name for j in order])
+    values, features = panel.values[:, order], tuple(features[j] for j in order)
+    image = _by_class(ax, result, values, panel.batches, cmap=style.HEAT, vmin=-3, vmax=3)
+    style.name_rows(ax, [feature.full_name for feature in features])
     batches = () if panel.batches is None else np.unique(panel.batches)
     keys = {str(name): k for k, name in enumerate(batches)}
     if keys:
         ax.set_ylim(top=-1.7)
-    assays, start = sorted({f.assay for f in features if f.assay}), len(keys)
-    if assays:
-        keys |= {name: start + k for k, name in enumerate(assays)}
-        shades = [style.color(keys[features[j].assay or ""]) for j in order]
-        ax.barh(range(len(order)), 0.012, 1, left=-0.008, color=shades)
+    if assays := sorted({f.assay for f in features if f.assay}):
+        keys |= {name: k for k, name in enumerate(assays, len(keys))}
+        shades = [style.color(keys[feature.assay or ""]) for feature in features]
+        ax.barh(range(len(features)), 0.012, 1, left=-0.008, color=shades)
         ax.set_xlim(left=-0.008)
     if 0 < len(keys) <= len(style.COLORS):
         patches = [
@@ -125,15 +123,10 @@ def _by_class(
         rows = np.flatnonzero(truth == k)
         if batches is not None:  # A track above the block, by which its samples are sorted.
             rows = rows[np.argsort(batches[rows], kind="stable")]
-            shades = [
-                to_rgb(style.color(at)) for at in np.searchsorted(np.unique(batches), batches[rows])
-            ]
-            ax.imshow(
-                [shades], extent=(*extent[:2], -0.8, -1.7), aspect="auto", interpolation="none"
-            )
-        block = values[rows].T
-        image = ax.imshow(block, extent=extent, aspect="auto", interpolation="none", **colors)
+            numbers = np.searchsorted(np.unique(batches), batches[rows])
+            shades = [to_rgb(style.color(number)) for number in numbers]
+            style.cells(ax, [shades], extent=(*extent[:2], -0.8, -1.7))
+        image = style.cells(ax, values[rows].T, extent=extent, **colors)
     ax.set_xlim(lefts[0], lefts[-1] + widths[-1])
     style.name_columns(ax, lefts + widths / 2, result.classes, room)
-    ax.spines[:].set_visible(False)
     return image

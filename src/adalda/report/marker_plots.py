@@ -16,6 +16,7 @@ _MOST_RINGS = 500
 _MOST_CLASSES_SHOWN = 4
 _MOST_DOTS = 150
 _DOTS: dict[str, Any] = {"markersize": 3, "alpha": 0.7, "rasterized": True}
+_BESIDE: dict[str, Any] = {"textcoords": "offset points", "fontsize": "small"}
 
 
 def plot_volcano(result: Evaluation, ax: Axes | None = None) -> Axes:
@@ -42,13 +43,9 @@ def plot_volcano(result: Evaluation, ax: Axes | None = None) -> Axes:
         if len(placed) < _NAMED and not (np.abs(placed - place) < (0.6, 0.06)).all(axis=1).any():
             placed = np.r_[placed, [place]]
             side = -1 if place[0] > 0.5 or -0.5 < place[0] < 0 else 1
-            where: dict[str, Any] = {
-                "xytext": (5 * side, 2),
-                "textcoords": "offset points",
-                "fontsize": "small",
-            }
             name, point = label(names.iloc[at], 26), tuple(place * extent)
-            ax.annotate(name, point, ha="left" if side > 0 else "right", **where, **font())
+            align = "left" if side > 0 else "right"
+            ax.annotate(name, point, (5 * side, 2), ha=align, **_BESIDE, **font())
     own_class = result.positive if len(result.classes) == 2 or result.operating_point else None
     subject = "the highest class" if own_class is None else label(result.classes[own_class])
     others = [name for k, name in enumerate(result.classes) if k != own_class]

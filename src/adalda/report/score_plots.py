@@ -1,5 +1,8 @@
 """Plots of held-out predictions. No sample here was seen by the fit that scored it."""
 
+from dataclasses import astuple
+from itertools import cycle
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
@@ -41,11 +44,8 @@ def plot_roc(result: Evaluation, ax: Axes | None = None) -> Axes:
     ax, held_out = style.axes(ax), result.held_out
     drawn = roc_curves(result)
     curves: list[Line2D] = []
-    for false, true in drawn.values():
-        dashes = style.DASHES[len(curves) % len(style.DASHES)]
-        curves += ax.plot(
-            false, true, color=style.color(len(curves)), linestyle=dashes, linewidth=1.6
-        )
+    for k, (rates, dashes) in enumerate(zip(drawn.values(), cycle(style.DASHES))):
+        curves += ax.plot(*rates, color=style.color(k), linestyle=dashes, linewidth=1.6)
     ax.plot([0, 1], [0, 1], **style.GUIDE)
     if point := result.operating_point:
         ax.plot(1 - point.specificity.value, point.sensitivity.value, "o", color=style.INK)
@@ -68,7 +68,7 @@ def plot_confusion(result: Evaluation, ax: Axes | None = None) -> Axes:
     """Plot counts of true class by called class, shaded by their share of the true class."""
     ax, counts = style.axes(ax), result.held_out.confusion()
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="none")
+    style.cells(ax, shares, cmap="Blues", vmin=0, vmax=1)
     if len(counts) <= _MOST_NUMBERED_CLASSES:
         for (row, column), count in np.ndenumerate(counts):
             text = f"{count:,.{0 if count >= 100 else 1}f}".removesuffix(".0")
@@ -80,7 +80,6 @@ def plot_confusion(result: Evaluation, ax: Axes | None = None) -> Axes:
     style.name_rows(ax, result.classes, wrap=len(counts) <= 4)
     style.name_columns(ax, range(len(counts)), result.classes, room=44 if len(counts) <= 4 else 100)
     ax.set(xlabel="Called class", ylabel="True class")
-    ax.spines[:].set_visible(False)
     return ax
 
 
@@ -104,13 +103,12 @@ def plot_error_by_size(result: Evaluation, ax: Axes | None = None) -> Axes:
     if not result.error_by_size:
         return style.say_empty(ax, "No smaller panel was scored")
     sizes = list(result.error_by_size)
-    value, low, high = np.array([(e.value, e.low, e.high) for e in result.error_by_size.values()]).T
+    value, low, high = np.array([astuple(e) for e in result.error_by_size.values()]).T
     ax.fill_between(sizes, low, high, color=style.color(0), alpha=0.15, linewidth=0)
     ax.plot(sizes, value, "o-", color=style.color(0), markersize=4, linewidth=1.4)
-    adequate = sizes.index(result.adequate_size or sizes[-1])
-    ax.plot(
-        sizes[adequate], value[adequate], "o", color=style.color(1), fillstyle="none", markersize=11
-    )
+    size = result.adequate_size or sizes[-1]
+    ring = size, result.error_by_size[size].value
+    ax.plot(*ring, "o", color=style.color(1), fillstyle="none", markersize=11)
     chance = 1 - max(result.setting.class_sizes.values()) / result.setting.n_samples
     ax.axhline(chance, **style.GUIDE)
     ax.set(xscale="log", xlabel="Features in the panel, at most", ylabel="Cross-validated error")
@@ -147,7 +145,7 @@ def calibration_bins(result: Evaluation) -> NDArray:
     edges = np.quantile(stated.round(3), np.linspace(0, 1, n_bins + 1)[1:-1])
     bins = np.searchsorted(edges, stated.round(3))
     found = [(stated[bins == b].mean(), held_out.share(happened, bins == b)) for b in set(bins)]
-    return np.array(sorted((p, e.value, e.low, e.high) for p, e in found))
+    return np.array(sorted((p, *astuple(e)) for p, e in found))
 
 
 def _unit_square(ax: Axes) -> None:

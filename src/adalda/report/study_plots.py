@@ -36,9 +36,8 @@ def plot_simulation(
             look: dict[str, Any] = {"color": style.color(k), "marker": marker, "markersize": 4}
             ax.errorbar(own["n"], own[measure], own[f"{measure}_se"], label=name, **look)
         title = label(str(model), 30) + (f", {missing:.0%} missing" if missing else "")
-        ax.set(
-            title=title, xlabel="Training samples", ylabel=measure.replace("_", " ").capitalize()
-        )
+        ylabel = measure.replace("_", " ").capitalize()
+        ax.set(title=title, xlabel="Training samples", ylabel=ylabel)
         log_axis(ax, "x")
         if (panel[measure] > 0).any():
             log_axis(ax, "y")

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.image import AxesImage
 from matplotlib.ticker import PercentFormatter
 from numpy.typing import NDArray
 
@@ -24,6 +25,7 @@ LEGEND_ABOVE: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "
 # Beyond this many points, a layer is drawn as an image, which keeps the page small.
 _MOST_VECTOR_POINTS = 1500
 _NAME_WIDTH = 36
+_SLANTED: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
 
 
 def color(k: int) -> str:
@@ -51,6 +53,12 @@ def say_empty(ax: Axes, message: str) -> Axes:
     return ax
 
 
+def cells(ax: Axes, values: Any, **look: Any) -> AxesImage:
+    """Draw a matrix as coloured cells, with no frame."""
+    ax.spines[:].set_visible(False)
+    return ax.imshow(values, aspect="auto", interpolation="none", **look)
+
+
 def name_rows(ax: Axes, names: Sequence[str], wrap: bool = False) -> None:
     """Put a name beside each of the rows 0, 1, ..., from the top down."""
     ax.set_yticks(range(len(names)), labels(names, _NAME_WIDTH, wrap), **font())
@@ -65,9 +73,7 @@ def name_columns(ax: Axes, centers: Any, names: Sequence[str], room: int) -> Non
     if len(texts) * (1 + longest) <= room:
         ax.set_xticks(centers, texts, **font())
     else:
-        ax.set_xticks(
-            centers, labels(names), rotation=35, ha="right", rotation_mode="anchor", **font()
-        )
+        ax.set_xticks(centers, labels(names), **_SLANTED, **font())
     ax.tick_params(axis="x", length=0)
 
 

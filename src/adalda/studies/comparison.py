@@ -178,9 +178,8 @@ def _summarize(rows: Sequence[Row], methods: Sequence[str], design: Design) -> p
             "panel": np.mean([row["panel"] for row in own]),
             "seconds": np.median([row["seconds"] for row in own]),
         }
-        lines.append(
-            line | (_against(reference, held_out) if reference else {"verdict": "reference"})
-        )
+        line |= _against(reference, held_out) if reference else {"verdict": "reference"}
+        lines.append(line)
         reference = reference or held_out
     return pd.DataFrame(lines, columns=_SUMMARY)
 

@@ -20,6 +20,8 @@ from adalda.studies.running import Progress, Row, attempt, gather, warn_if_inter
 from adalda.studies.simulation import check_size, measure
 from adalda.theory import GaussianModel, RandomGaps
 
+_Draw = Callable[..., GaussianModel]
+
 _DEFAULT_MARGIN = 0.05
 _SMALLEST_N, _LARGEST_N, _USUAL_VALUES = 20, 20_000, 5 * 10**7
 _FIRST_REPLICATES = 4  # At each size, to find where the error crosses the wanted one.
@@ -143,7 +145,7 @@ def plan(
     rough = last["n"] * max((last["error"] - bayes_risk) / (error - bayes_risk), 1)
     if n and missing:
         tasks = [(estimator, draw, gaps, n, (seed, 0, k)) for k in range(_GAPPY_STUDIES)]
-        with_gaps = np.mean([row["risk"] for row in _succeeded(run(_on_gaps, tasks))])
+        with_gaps = float(np.mean([row["risk"] for row in _succeeded(run(_on_gaps, tasks))]))
     return SampleSizePlan(
         error=error,
         bayes_risk=bayes_risk,
@@ -151,7 +153,7 @@ def plan(
         n_low=min(n_low, n) if n and n_low else n_low,
         n_high=max(n_high, n) if n and n_high else None,
         n_extrapolated=None if n or interrupted else int(float(f"{rough:.2g}")),
-        error_with_gaps=None if with_gaps is None else float(with_gaps),
+        error_with_gaps=with_gaps,
         curve=curve,
         interrupted=interrupted,
     )
@@ -222,16 +224,12 @@ def _crossing(sizes: NDArray, errors: NDArray, error: float, bayes_risk: float) 
     return 2 * int(np.ceil(np.exp(log_n) / 2 - 1e-9))
 
 
-def _study(
-    estimator: Any, draw: Callable[..., GaussianModel], gaps: RandomGaps, n: int, seed: tuple
-) -> Row:
+def _study(estimator: Any, draw: _Draw, gaps: RandomGaps, n: int, seed: tuple) -> Row:
     rng = np.random.default_rng(seed)
     return measure({"n": n}, estimator, draw(seed=rng), gaps, rng)
 
 
-def _on_gaps(
-    estimator: Any, draw: Callable[..., GaussianModel], gaps: RandomGaps, n: int, seed: tuple
-) -> Row:
+def _on_gaps(estimator: Any, draw: _Draw, gaps: RandomGaps, n: int, seed: tuple) -> Row:
     """Count errors on new samples with gaps, on which the rule is no longer one linear score."""
     rng, row = np.random.default_rng(seed), dict[str, Any](n=n)
     model = draw(seed=rng)

@@ -115,24 +115,15 @@ def simulate(
     if replicates * len(models) * len(sizes) * len(laws) * len(by_law[0][1]) > _MOST_FITS:
         raise ValueError(f"That is over {_MOST_FITS:,} fits. Use fewer replicates or settings.")
     # Replicates go outermost, so that an interrupted study still covers every setting.
-    tasks = [
-        (
-            {"model": name, "missing": law.share, "n": n, "method": method, "replicate": k},
-            estimator,
-            model,
-            law,
-            (seed, n, k),
-        )
-        for k, (name, model), (law, estimators), n in product(
-            range(replicates), models.items(), by_law, sizes
-        )
-        for method, estimator in estimators.items()
-    ]
+    tasks = []
+    for k, name, (law, estimators), n in product(range(replicates), models, by_law, sizes):
+        for method, estimator in estimators.items():
+            setting = {"model": name, "missing": law.share, "n": n, "method": method}
+            tasks.append((setting | {"replicate": k}, estimator, models[name], law, (seed, n, k)))
     largest = max(sizes) * max(model.p for model in models.values())
     rows = gather(measure, tasks, jobs_that_fit(n_jobs, largest), progress)
-    return Simulation(
-        pd.DataFrame(rows, columns=COLUMNS), warn_if_interrupted(len(rows), len(tasks))
-    )
+    interrupted = warn_if_interrupted(len(rows), len(tasks))
+    return Simulation(pd.DataFrame(rows, columns=COLUMNS), interrupted)
 
 
 def check_size(n: int, p: int) -> None:
