@@ -73,6 +73,35 @@ def test_moving_undoes_a_cohorts_shifts(model, settings, most):
     assert errors(model, cohorts, new_batch="center") < most
 
 
+@pytest.mark.parametrize("center", [np.mean, np.median])
+@pytest.mark.parametrize("is_training_centred", [False, True])
+def test_a_centred_cohort_is_not_taken_to_have_the_training_mix(center, is_training_centred):
+    X, y = cohort(0, 120)
+    if is_training_centred and center is np.median:
+        X = X - LEVELS + np.random.default_rng(0).normal(0, 0.5, 300)
+    elif is_training_centred:
+        X = X - X.mean(axis=0)
+    model = adalda.fit(Study.from_arrays(X, y))
+    cohorts = [cohort(seed, mix=0.12) for seed in range(1, 9)]
+    assert (
+        errors(model, [(X - center(X, axis=0), y) for X, y in cohorts], new_batch="center") < 0.07
+    )
+
+
+@pytest.mark.parametrize(
+    ("mixes", "share"),
+    [
+        ((0.2, 0.2, 0.2), 0.2),
+        ((0.16, 0.2, 0.24), 0.2),  # Within chance.
+        ((0.0, 0.2, 0.4), 0.2 + np.sqrt(0.04 - 0.16 / 50)),  # Variance less p (1 - p) / n.
+        ((0.0, 0.1, 0.8), 0.5),
+    ],
+)
+def test_priors_even_out_as_far_as_the_batches_differ(mixes, share):
+    assert_allclose(adalda.fit(several(mixes)).rule.priors, [1 - share, share], atol=1e-9)
+    assert_allclose(adalda.fit(several(mixes), priors=[9, 1]).rule.priors, [0.9, 0.1])
+
+
 def test_a_mix_that_cannot_be_told_from_a_shift_is_asked_for():
     weak = adalda.fit(Study.from_arrays(*cohort(0, 300, effect=0.35)))
     X, _ = cohort(1, mix=0.0, shift=3.0, effect=0.35)
@@ -80,6 +109,12 @@ def test_a_mix_that_cannot_be_told_from_a_shift_is_asked_for():
         guessed = weak.predict(X, new_batch="center").mean()
     told = weak.predict(X, new_batch="center", expected_shares={0: 1, 1: 0}).mean()
     assert told < guessed - 0.1
+
+
+def test_a_lone_class_that_could_be_either_gets_no_confident_calls(model):
+    cohorts = [cohort(seed, mix=0.0, shift=3.0)[0] for seed in range(1, 9)]
+    wrong = np.array([model.assess(X, new_batch="center").probabilities[:, 1] for X in cohorts])
+    assert np.mean(wrong > 0.95) < 0.02
 
 
 def test_a_moved_model_is_saved_and_scores_one_sample(model, tmp_path):

@@ -10,7 +10,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from adalda.data import Study
 from adalda.data.labels import independent_counts
 from adalda.data.matrix import is_sparse
 from adalda.learners.linear import LinearLearner
@@ -72,7 +71,7 @@ class FactorAdaLDA(LinearLearner):
         None keeps the whole rule, on all features.
     n_factors : "auto" or int, default="auto"
     priors : None, "equal", mapping or array of shape (n_classes,), default=None
-        None takes the classes' shares of the training data.
+        None takes the classes' shares of the training data, evened out if its batches differ.
     forced : sequence of int or str, optional
         Positions or names of features that are always in the panel, and are not penalised.
     missing : "auto", "random" or "censored", default="auto"
@@ -237,11 +236,6 @@ class FactorAdaLDA(LinearLearner):
     def _cap(self) -> int:
         given = self.max_features
         return self._default_cap() if given is None or isinstance(given, str) else given
-
-    def _batches(self, X: Any) -> NDArray | None:
-        if not isinstance(X, Study) or X.batches is None:
-            return None
-        return np.unique(X.batches, return_inverse=True)[1]
 
     def _checked_groups(self, groups: Any, labels: NDArray) -> NDArray | None:
         if (alone := independent_counts(labels, groups) == 1).any():

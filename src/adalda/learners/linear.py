@@ -16,6 +16,7 @@ from adalda.learners.validation import (
     require_labels,
 )
 from adalda.memory import require_memory
+from adalda.methods.batches import least_favourable_shares
 from adalda.methods.discriminant import Discriminant
 from adalda.methods.programs import class_pairs
 from adalda.methods.shaping import gap_steps, shaped, unshifted
@@ -61,7 +62,9 @@ class LinearLearner:
         matrix, self.schema_ = store(as_numbers(X, self)), Schema.of(X)
         record_columns(self, self.schema_.feature_names, matrix.shape[1])
         self.classes_, labels = encode_labels(require_labels(self, X, y), matrix.shape[0])
-        self.priors_ = class_priors(self.priors, self.classes_, np.bincount(labels))
+        batches = self._batches(X)
+        sizes = np.bincount(labels) if batches is None else least_favourable_shares(labels, batches)
+        self.priors_ = class_priors(self.priors, self.classes_, sizes)
         vectors = self._vectors_held(len(self.classes_))
         require_memory(
             8 * vectors * matrix.shape[1],
@@ -78,6 +81,11 @@ class LinearLearner:
         if np.shape(groups) != (n_samples,):
             raise ValueError(f"groups must have one entry for each of {n_samples} samples.")
         return np.unique(as_levels(groups, "groups"), return_inverse=True)[1]
+
+    def _batches(self, X: Any) -> NDArray | None:
+        if not isinstance(X, Study) or X.batches is None:
+            return None
+        return np.unique(X.batches, return_inverse=True)[1]
 
     def _vectors_held(self, n_classes: int) -> int:
         """Return about how many vectors of length p a fit holds at once."""

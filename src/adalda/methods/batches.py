@@ -1,4 +1,4 @@
-"""Removing batch effects without the class difference, where classes are spread unevenly."""
+"""Batches over which the classes are spread unevenly: their effects, and the next one's mix."""
 
 from dataclasses import replace
 
@@ -52,3 +52,19 @@ def keeping_classes(
     kept = step.effects.copy()
     kept[rows] -= (mixes - members.mean(axis=0)) @ effects / slopes
     return replace(step, effects=kept, slopes=slopes)
+
+
+def least_favourable_shares(labels: NDArray, batches: NDArray) -> NDArray:
+    """Return the classes' shares, moved toward equal ones as far as the batches' mixes vary.
+
+    Of all mixes within one standard deviation of the pooled one, that is the hardest to classify,
+    so its rule guards against the others (Gamma-minimax). Variation by chance does not count.
+    """
+    counts = np.eye(batches.max() + 1)[batches].T @ np.eye(labels.max() + 1)[labels]
+    sizes, shares, n = counts.sum(axis=1), counts.sum(axis=0) / len(labels), len(labels)
+    # The moment estimate of a random effect's variance, summed over the classes.
+    between = sizes @ ((counts / sizes[:, None] - shares) ** 2).sum(axis=1)
+    chance = (len(sizes) - 1) * (1 - shares @ shares)
+    variance = max(between - chance, 0) / max(n - sizes @ sizes / n, 1)
+    toward_equal = 1 / len(shares) - shares
+    return shares + toward_equal * np.sqrt(min(variance / (toward_equal @ toward_equal + 1e-12), 1))

@@ -1,6 +1,7 @@
 """The linear score on a panel of features, for complete rows and for rows with gaps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +41,10 @@ class LinearRule:
     def variances(self) -> NDArray:
         """Of each feature within a class."""
         return self.noise + (self.loadings**2).sum(axis=1)
+
+    def scaled(self, factor: float) -> Self:
+        """Return the rule with its scores multiplied, which changes its confidence alone."""
+        return replace(self, weights=factor * self.weights, intercepts=factor * self.intercepts)
 
     def scores(self, values: NDArray) -> NDArray:
         """Return class scores (n, n_classes) for the panel's values (n, k), with NaN for a gap."""

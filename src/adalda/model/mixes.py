@@ -10,8 +10,9 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-# The prior of the mix counts as this many samples of the training mix, but one class may be alone.
-_MIX_CONCENTRATION = 6.0
+# The prior of the mix counts as this many samples of the training mix, and one of each class.
+# One class may also be alone.
+_MIX_CONCENTRATION = 2.0
 _CHANCE_OF_ONE_CLASS = 0.2
 _MIXES = 200
 # The variances of the own shifts. The first leaves agreeing features alone.
@@ -25,7 +26,7 @@ _VARIANCE_ALONG, _SMALL_SHIFTS = 0.5, 0.05
 _GAP_FACTORS = {1.0: 0.35, 0.8: 0.35, 0.55: 0.2, 0.25: 0.1}
 _SPREAD_FACTORS = {0.8: 0.1, 1.0: 0.4, 1.3: 0.3, 1.8: 0.1, 3.0: 0.1}
 # Real cohorts are not mixtures of normals, so their shape counts as at most this many samples.
-_SHAPE_SAMPLES = 40
+_SHAPE_SAMPLES = 60
 _MOST_DIRECTIONS = 4
 _MOST_POINTS_BY_CLASSES = 200
 

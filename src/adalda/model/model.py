@@ -235,21 +235,26 @@ class Model:
         if new_batch not in (None, CENTER, AS_IS) and not self.preparation.covariates:
             raise ValueError(f"The model knows no batches, so `new_batch=` must be {CENTER!r}.")
         inputs = self._inputs(study, AS_IS if new_batch == CENTER else new_batch)
+        confidence = np.ones(len(study))
         if new_batch == CENTER and self.panel:
             adjustments = self.preparation.of_kind(Adjustment)
             cohorts = [rows for step in adjustments for rows in step.new_cohorts(study)]
             for rows in cohorts or [np.arange(len(study))]:
-                inputs.align(rows, self._move(inputs, rows, expected_shares))
+                inputs.align(rows, move := self._move(inputs, rows, expected_shares))
+                confidence[rows] = move.confidence
         screening = screened(inputs, self._ranges, self.preparation, self.sentinels is not None)
         values = self.preparation.split_at(TrainingRange)[1].apply(inputs.panel)
         self._warn_of_lost_zeros(inputs.raw, values)
-        scores = self.rule.scores(values)
+        scores = np.empty((len(study), len(self.classes)))
+        for factor in np.unique(confidence):
+            rows = confidence == factor
+            scores[rows] = self.rule.scaled(factor).scores(values[rows])
         if not np.isfinite(scores).all():
             raise ValueError("A score overflows. The data or the model holds an absurd value.")
 
         ranked = scores + self._threshold_shift()
         best, runner_up = np.argsort(-ranked, axis=1, kind="stable").T[:2]
-        contrasts = self.rule.weights[best] - self.rule.weights[runner_up]
+        contrasts = confidence[:, None] * (self.rule.weights[best] - self.rule.weights[runner_up])
         names = zip(self.panel.names, self.descriptions or [""] * len(self.panel), strict=True)
         return Assessment(
             samples=study.samples,
@@ -319,7 +324,8 @@ class Model:
 
         plain = self._aligned_by(None)
         inputs = plain._inputs(study, None)
-        model = plain._aligned_by(plain._move(inputs, slice(None), expected_shares).alignment)
+        move = plain._move(inputs, slice(None), expected_shares)
+        model = replace(plain._aligned_by(move.alignment), rule=self.rule.scaled(move.confidence))
         if not len(known):
             return model
         probabilities = model.assess(study.with_samples(known)).probabilities

@@ -28,15 +28,22 @@ _LARGEST_LOG_SCALE = np.log(4 / 3)
 # An offset is sought this far either side of that which would do without normal scores.
 _OFFSET_REACH = 3.0
 _BISECTIONS = 16
+# Centring by medians leaves about a tenth of the differences between the features' levels.
+_LEVELS_LEFT_BY_CENTRING = 0.3
+_FEWEST_LEVELS = 10
 
 
 @dataclass(frozen=True, eq=False)
 class Move:
-    """An alignment, and the mix of classes that it takes the cohort to have, give or take."""
+    """An alignment, and the mix of classes that it takes the cohort to have, give or take.
+
+    `confidence` is the factor on the rule's scores that allows for that doubt.
+    """
 
     alignment: Alignment
     mix: NDArray
-    mix_error: float
+    mix_error: float = 0.0
+    confidence: float = 1.0
 
 
 class _Cohort(NamedTuple):
@@ -76,7 +83,7 @@ def find_move(
     center, spread = training.shares @ training.means, training.spread
     cohort, Delta = _Cohort.of((values - center) / spread), (training.means - center) / spread
     if not (is_seen := cohort.counts >= min(FEWEST_TO_MOVE, len(values)) - 2).any():
-        return Move(Alignment(np.ones(len(center)), np.zeros(len(center))), training.shares, 0.0)
+        return Move(Alignment(np.ones(len(center)), np.zeros(len(center))), training.shares)
     shaped = _shaping(center, spread, Delta, rule, scores)
     gaps = _shaped_class_means(Delta, training.shares, shaped)
 
@@ -91,14 +98,17 @@ def find_move(
 
     own = _most_telling(gaps, is_seen)
     R = _correlations(rule, own)
+    unit = np.median(cohort.scales(Delta, training.shares, training.n_samples)[is_seen])
     mixes, log_priors = likely_mixes(training.shares) if mix is None else (mix[None], np.zeros(1))
     if mix is None:
-        unit = np.median(cohort.scales(Delta, training.shares, training.n_samples)[is_seen])
         z = (cohort.z - cohort.means) / unit
         z = shaped(z + _offsets(z, np.zeros(len(d)), shaped))[:, own]
         log_priors += shape_fit(np.nan_to_num(z - _means(z)), gaps[:, own], R, mixes)
     residuals = d[own] - mixes @ gaps[:, own]
     fits, variances, has_common = shift_fit(residuals, gaps[:, own], R, noise[own], common[own])
+    levels = np.c_[center / spread, (center / spread + cohort.means) / unit][is_seen]
+    if _was_centred(levels, np.c_[1 / spread, Delta.T][is_seen], len(values)):
+        fits[variances < variances.max()] = -np.inf
     weights = softmax((fits + log_priors).reshape(1, -1)).reshape(fits.shape)
 
     by_mix, by_shift = weights.sum(axis=0), weights.sum(axis=1)
@@ -113,7 +123,25 @@ def find_move(
     moved = _offsets(slope * (cohort.z - cohort.means), d - shift, shaped)
     moved = np.where(is_seen, moved - slope * cohort.means, -slope * shared)
     alignment = Alignment(slope, center * (1 - slope) + spread * moved)
-    return Move(alignment, mix, float(np.sqrt(by_mix @ (mixes - mix) ** 2).max()))
+    mix_error = float(np.sqrt(by_mix @ (mixes - mix) ** 2).max())
+    return Move(alignment, mix, mix_error, _confidence(rule, (mixes - mix) @ gaps, by_mix))
+
+
+def _confidence(rule: LinearRule, shifts: NDArray, chances: NDArray) -> float:
+    """Return MacKay's (1992) 1 / sqrt(1 + pi v / 8), for the variance v of a shifted log-odds."""
+    scores = shifts[:, : len(rule.center)] @ (rule.weights * np.sqrt(rule.variances)).T
+    variance = chances @ (2 * scores.var(axis=1, ddof=1))  # In the mean over pairs of classes.
+    return float(1 / np.sqrt(1 + np.pi * variance / 8))
+
+
+def _was_centred(levels: NDArray, explained: NDArray, n: int) -> bool:
+    """Tell whether the features lost their own levels, so that their means say nothing of the mix.
+
+    `levels` (m, 2) are the means in training and in the cohort. What `explained` spans is ignored.
+    """
+    before, after = (levels - explained @ np.linalg.lstsq(explained, levels, rcond=None)[0]).T
+    left = _LEVELS_LEFT_BY_CENTRING**2 * (np.mean(before**2) + 1 / n)
+    return len(levels) >= _FEWEST_LEVELS + explained.shape[1] and bool(np.mean(after**2) < left)
 
 
 def _shaping(
