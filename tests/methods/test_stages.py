@@ -45,6 +45,30 @@ def weights_of(rules, views):
     return weights
 
 
+def test_with_pairs_each_feature_is_judged_by_its_paired_t_test():
+    Z, _, views = problem(p=12, groups=np.arange(40) // 2)  # Too few features to moderate.
+    t = stats.ttest_rel(Z[::2], Z[1::2]).statistic
+    z = views.plain.z_scores(np.abs(views.plain.correlations[0]), 0)
+    assert_allclose(z, np.sqrt(19 * np.log1p(t**2 / 19)))
+
+
+def test_pairs_bring_out_the_features_that_differ_within_every_subject():
+    rng, y, groups = np.random.default_rng(0), np.arange(60) % 2, np.arange(60) // 2
+    own = np.sqrt(np.where(np.arange(1000) < 100, 0.1, 0.9))
+    X = rng.normal(size=(30, 1000))[groups] * np.sqrt(1 - own**2) + rng.normal(0, own, (60, 1000))
+    X[:, :20] += 0.5 * y[:, None]
+    model = FactorAdaLDA(max_features=20).fit(X, y, groups)
+    # One variance for all features finds 5.
+    assert np.count_nonzero(model.support_ < 20) >= 10
+
+
+def test_the_names_of_many_subjects_do_not_matter():
+    Z, y, _ = problem(n=400)
+    groups, names = np.arange(400) // 2, np.random.default_rng(0).permutation(200)
+    first, second = (FactorAdaLDA().fit(Z, y, each) for each in (groups, names[groups]))
+    assert_allclose(first.coef_, second.coef_, atol=1e-9)
+
+
 @pytest.mark.parametrize("shape", [(40, 120), (60, 20)])
 @pytest.mark.parametrize("size", [1, 4])
 def test_ridge_equals_refitting_without_each_group(shape, size):

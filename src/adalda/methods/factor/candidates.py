@@ -114,8 +114,9 @@ def linear_program(views: Views, shrinkage: float = PROGRAM_SHRINKAGE) -> Rules:
     chance = np.sqrt(2 * np.log(np.maximum(training.multiplicity, 2)) / view.Z.n)
     programs = []
     for u, design_effect in zip(view.correlations, view.design_effects, strict=True):
-        bound = PROGRAM_BOUND * min(np.sqrt(design_effect), np.abs(u / chance).max())
-        programs.append(Program(u, chance, bound, chance / chance.max(), zero))
+        own = chance * np.sqrt(design_effect)
+        bound = PROGRAM_BOUND * min(np.abs(u / own).max(), 1)
+        programs.append(Program(u, own, bound, chance / chance.max(), zero))
 
     held_out, sparse = np.empty_like(view.targets), []
     for contrast, found in enumerate(solve(Shrunk(view, shrinkage, zero), programs)):
@@ -184,20 +185,21 @@ def _shrunken(view: View, contrast: int) -> tuple[NDArray, NDArray, NDArray]:
     parts = []
     for features in filter(len, map(np.flatnonzero, assays)):
         r, pool = np.abs(u[features]), training.pool_size(BAYES_POOL)
-        weight = _weight_function(view, contrast, r, pool)
-        kept = np.argpartition(r, -min(pool, len(r)))[-pool:]
-        weights = weight(r[kept])
-        slopes = np.maximum(weight(r[kept] + _DERIVATIVE_STEP) - weights, 0) / _DERIVATIVE_STEP
-        parts.append((features[kept], weights * np.sign(u[features[kept]]), slopes))
+        z = view.z_scores(r, contrast, features)
+        weight = _weight_function(view, contrast, z, pool)
+        kept = features[np.argpartition(z, -min(pool, len(z)))[-pool:]]
+        weights, higher = (weight(kept, np.abs(u[kept]) + step) for step in (0, _DERIVATIVE_STEP))
+        slopes = np.maximum(higher - weights, 0) / _DERIVATIVE_STEP
+        parts.append((kept, weights * np.sign(u[kept]), slopes))
     features, weights, slopes = map(np.concatenate, zip(*parts, strict=True))
     return features, weights, slopes
 
 
 def _weight_function(
-    view: View, contrast: int, r: NDArray, pool: int
-) -> Callable[[NDArray], NDArray]:
-    """Return the map from an absolute correlation to its weight: effect over residual variance."""
-    z, null = view.z_scores(r, contrast), 1.0
+    view: View, contrast: int, z: NDArray, pool: int
+) -> Callable[[NDArray, NDArray], NDArray]:
+    """Return the map from absolute correlations to weights: effect over residual variance."""
+    null = 1.0
     if len(view.shares) and len(z) > _FEWEST_FOR_EMPIRICAL_NULL:
         # The factors were fitted to the noise, which narrows it (Efron, 2004).
         null = float(np.clip(np.median(z) / ndtri(0.75), 0.5, 1))
@@ -205,8 +207,8 @@ def _weight_function(
     # Less the largest effect outside the pool, a weight falls to 0 smoothly at the pool's edge.
     floor = effect(np.partition(z, -pool - 1)[-pool - 1] / null) if len(z) > pool else 0.0
 
-    def weight(r: NDArray) -> NDArray:
-        z = view.z_scores(r, contrast) / null
+    def weight(features: NDArray, r: NDArray) -> NDArray:
+        z = view.z_scores(r, contrast, features) / null
         residual_variance = 1 - r * r * view.dof / (view.dof + _PRIOR_DOF)
         kept_share = np.maximum(effect(z) - floor, 0) / np.maximum(z, 1e-12)
         return kept_share * r / np.maximum(residual_variance, 1e-3)

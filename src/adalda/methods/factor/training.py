@@ -16,6 +16,8 @@ from adalda.moments.standardized import Standardized
 # Beyond this there would be more than twice as many pairs as classes.
 _MOST_CLASSES_IN_PAIRS = 5
 _MOST_IN_ONE_BATCH = 0.7
+# Each cluster costs a product with X for each contrast. Fewer would leave its variance too rough.
+_CLUSTERS_IN_ALL, _FEWEST_CLUSTERS = 80, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +89,13 @@ class Training:
     def members(self) -> NDArray:
         """The indicators of the classes, centred within batches."""
         return self.Z.centered(np.eye(len(self.sizes))[self.labels])
+
+    @cached_property
+    def clusters(self) -> NDArray:
+        """The subjects, dealt into a few clusters by their length, so that names do not matter."""
+        lengths = np.bincount(self.subjects.groups, self.spectrum.U**2 @ self.spectrum.values)
+        count = max(_CLUSTERS_IN_ALL // len(self.contrasts), _FEWEST_CLUSTERS)
+        return (np.argsort(np.argsort(lengths)) % count)[self.subjects.groups]
 
     @property
     def information(self) -> NDArray:

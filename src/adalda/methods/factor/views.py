@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from adalda.methods.factor.constants import BULK_EDGE, FACTOR_STEEPNESS, MOST_FACTORS
 from adalda.methods.factor.training import Training
+from adalda.methods.moderation import moderated
 
 _LOADINGS_AT_ONCE = 1 << 23
 # A feature that the factors explain almost wholly has only rounding left.
@@ -53,9 +54,9 @@ class View:
         values = self.training.spectrum.values[: len(self.shares)]
         return -(self.U * (self.shares / values)) @ (self.U.T @ scores)
 
-    def z_scores(self, r: NDArray, contrast: int) -> NDArray:
+    def z_scores(self, r: NDArray, contrast: int, features: Any = slice(None)) -> NDArray:
         """Put absolute correlations on the normal scale, by Wallace's (1959) formula for t."""
-        size = (self.dof - 1) / self.design_effects[contrast]
+        size = (self.dof - 1) / self.design_effects[contrast, features]
         return np.sqrt(-size * np.log1p(-np.minimum(r * r, 0.999)))
 
     def columns(self, features: NDArray) -> NDArray:
@@ -74,10 +75,7 @@ class View:
     @cached_property
     def norms(self) -> NDArray:
         """The root of z'P z for each feature."""
-        squares, step = self.Z.squares.copy(), max(_LOADINGS_AT_ONCE // len(self.Z.squares), 8)
-        for start in range(self.Z.batch_basis.shape[1], self.basis.shape[1], step):
-            loadings = self.Z.directions(self.basis[:, start : start + step])
-            squares -= np.einsum("kj,kj->j", loadings, loadings)
+        squares = self.Z.squares - self._squares_along(self.basis[:, self.Z.batch_basis.shape[1] :])
         return np.sqrt(np.maximum(squares, _LEAST_RESIDUAL_VARIANCE * self.Z.n))
 
     @cached_property
@@ -100,18 +98,42 @@ class View:
 
     @cached_property
     def design_effects(self) -> NDArray:
-        """For each contrast, by what factor the groups change a correlation's variance by chance.
+        """By what factor the groups change each correlation's variance by chance, of shape (P, p).
 
-        It is the cluster-robust variance over the ordinary one, in the mean over the features.
-        Replicates put it above 1, and pairs of both classes below.
+        Replicates put it above 1, and pairs of both classes below: the more so, the more the
+        feature varies between subjects.
         """
-        spectrum, holdout = self.training.spectrum, self.training.subjects
-        if not holdout.is_grouped:
-            return np.ones(self.targets.shape[1])
-        E = self.residuals(spectrum.U * np.sqrt(spectrum.values))
-        robust = np.array([a @ holdout.own_part(E, a) for a in self.targets.T])
-        ordinary = np.einsum("ij,ij->i", E, E) @ self.targets**2
-        # Components that were not found are noise, which the groups do not share.
-        rest = self.Z.squares @ spectrum.emphasis - spectrum.values.sum()
-        noise = max(rest, 1e-9) / self.Z.n * (self.targets**2).sum(axis=0)
-        return (robust + noise) / (ordinary + noise)
+        P, p = self.correlations.shape
+        if not self.training.subjects.is_grouped:
+            return np.broadcast_to(1.0, (P, p))
+        return np.array([self._design_effect(contrast) for contrast in range(P)])
+
+    def _design_effect(self, contrast: int) -> NDArray:
+        """Return the cluster-robust variance over the ordinary one (Liang and Zeger, 1986).
+
+        It is moderated across the features, and widened for the heavier tails of its own t.
+        """
+        y, a = self.training.targets[:, contrast], self.targets[:, contrast]
+        clusters, r2 = self.training.clusters, self.correlations[contrast] ** 2
+        parts = y[:, None] * (clusters[:, None] == np.unique(clusters[y != 0])) / max(y @ a, 1e-6)
+        shares = a @ parts
+        # Each cluster's part in the correlation, less its share of the whole.
+        deviations = self.residuals(parts) - np.outer(a, shares)
+        dof = max(1 / max(shares @ shares, 1e-6) - 1, 1e-3)
+        ordinary = np.maximum(1 - r2, 1e-3) / (self.dof - 1)
+        ratios = self._squares_along(deviations) / self.norms**2 * (1 + 1 / dof) / ordinary
+        ratios, dofs = moderated(np.maximum(ratios, 1e-3), dof * self.Z.usable)
+        t2, dofs = np.maximum(r2, 1e-12) / ordinary, np.maximum(dofs, dof)
+        plain = (self.dof - 1) * np.log1p(t2 / (self.dof - 1))
+        return plain / (dofs * np.log1p(t2 / ratios / dofs))
+
+    def _squares_along(self, A: NDArray) -> NDArray:
+        """Return the sum of squares of each column of A'Z."""
+        squares, step = (
+            np.zeros(len(self.Z.squares)),
+            max(_LOADINGS_AT_ONCE // len(self.Z.squares), 8),
+        )
+        for start in range(0, A.shape[1], step):
+            loadings = self.Z.directions(A[:, start : start + step])
+            squares += np.einsum("kj,kj->j", loadings, loadings)
+        return squares
