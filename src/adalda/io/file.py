@@ -1,28 +1,35 @@
 """A file that is opened only as far as a format needs."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from adalda.io.delimited import split_text
+from adalda.io.fixed import plain_name
 from adalda.io.layout import Layout
 from adalda.io.rows import Rows, without_blanks
+from adalda.io.sections import find_marker
+from adalda.io.sheet import Sheet
 from adalda.io.source import ZIP, decode, read_bytes
 from adalda.io.workbook import read_workbook
 
 WORKBOOK = (ZIP, b"\xd0\xcf\x11\xe0")
 PARQUET, HDF5, NPY = b"PAR1", b"\x89HDF", b"\x93NUM"
-_HEAD_ROWS, _HEADER_ROWS, _HEADER_CHARACTERS = 20, 10, 50_000
+# A format shows itself within this many rows, and a header within this many rows and characters.
+_HEAD_ROWS = 20
+HEADER_ROWS, _HEADER_CHARACTERS = 10, 50_000
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class File:
-    """A path, and what is known of its layout."""
+    """A path, what is known of its layout, and its sample sheet."""
 
     path: str | os.PathLike
     layout: Layout
+    sheet: Sheet | None = None
 
     @cached_property
     def magic(self) -> bytes:
@@ -65,8 +72,14 @@ class File:
     def first_row(self) -> str:
         return self.head.joined[0] if len(self.head) else ""
 
-    def headers_with(self, word: str) -> Iterator[list[str]]:
-        """Yield the cells of each of the first rows that holds this word, in any case."""
-        rows = self.head.joined[:_HEADER_ROWS]
-        starts = (row[:_HEADER_CHARACTERS].lower() for row in rows)
-        return (self.head.cells(i) for i, start in enumerate(starts) if word in start)
+    def has_marker(self, pattern: str) -> bool:
+        return find_marker(self.head, pattern) is not None
+
+    def has_header(self, word: str, patterns: Iterable[str]) -> bool:
+        """Whether a row has a name that fits each pattern. One without the word is not split."""
+        for i, row in enumerate(self.head.joined[:HEADER_ROWS]):
+            if word in row[:_HEADER_CHARACTERS].lower():
+                names = set(map(plain_name, self.head.cells(i)))
+                if all(any(re.fullmatch(form, name) for name in names) for form in patterns):
+                    return True
+        return False

@@ -9,9 +9,8 @@ from adalda.data import Study
 from adalda.data.notation import BREAK
 from adalda.io.annotations import annotated
 from adalda.io.delimited import split_text
-from adalda.io.file import WORKBOOK, File
-from adalda.io.formats import FORMATS, geo, mwtab, parquet
-from adalda.io.formats.gct import CLS_START, read_cls
+from adalda.io.file import HEADER_ROWS, PARQUET, WORKBOOK, File
+from adalda.io.formats import find_format, reader
 from adalda.io.layout import Layout
 from adalda.io.rows import Rows
 from adalda.io.sheet import Sheet
@@ -20,6 +19,7 @@ from adalda.io.workbook import read_workbook
 from adalda.io.writing import unguarded
 from adalda.names import folded, locate
 
+_CLS_START = re.compile(r"\s*(\d+[ \t]+\d+[ \t]+1\s*[\r\n]\s*#|#numeric)")
 _PANEL_HEADER = re.compile(r'(?im)^[ "]*feature[ "]*[,;|]|[,;|][ "]*feature[ "]*([,;|]|\r?$)')
 
 
@@ -27,34 +27,28 @@ def read_data(
     path: str | os.PathLike, layout: Layout, sheet: Sheet | None
 ) -> tuple[Study, Sheet | None]:
     """Return the table in a file, and the sheet that has yet to be attached to it."""
-    file, names = File(path, layout), list(FORMATS)
-    name = layout.format and names[locate([layout.format], names, "format")[0]]
-    # A workbook may hold any of the formats that text may.
-    candidates = FORMATS.values() if name in (None, "excel") else [FORMATS[str(name)]]
-    reader = next(form for form in candidates if len(candidates) == 1 or form.matches(file))
-
+    file = File(path, layout, sheet)
+    form = find_format(file)
     _refuse_idle_options(file)
     companions = list(_readable_sheets(file.worksheets[1:], layout))
     if sheet is None and companions and not _mentions(file.rows, _sought_column(layout)):
-        sheet = _with_label(companions, layout)
-    table = reader.read(file, sheet)
+        file.sheet = _with_label(companions, layout)
+    table = reader(form).read(file)
     for companion in companions:
         table = table if table.descriptions else annotated(table, companion, required=False)
-    return table, sheet if table.feature_names else None  # A bare array has taken it already.
+    return table, file.sheet if table.feature_names else None  # A bare array has taken it already.
 
 
 def read_sheet(path: str | os.PathLike, layout: Layout, *, pad: bool = False) -> Sheet:
     """Read a sample sheet or a table of annotations. The layout's names and encoding apply."""
-    file, source = File(path, Layout(encoding=layout.encoding)), str(path)
-    if parquet.matches(file):
-        return parquet.read_sheet(file)
-    if file.is_text and CLS_START.match(text := file.rows.as_text()):
-        return read_cls(text, source)
-    if form := next((form for form in (geo, mwtab) if form.matches(file)), None):
-        return form.read_sheet(file)
+    file = File(path, Layout(encoding=layout.encoding))
+    if (form := find_format(file)) in ("parquet", "geo", "mwtab"):
+        return reader(form).read_sheet(file)
     if not file.is_text:
         labelled = _with_label(list(_readable_sheets(file.worksheets, layout)), layout)
         return labelled or Sheet.from_rows(file.rows, layout.descriptive)
+    if _CLS_START.match(text := file.rows.as_text()):
+        return reader("gct").read_cls(text, str(path))
     return Sheet.from_rows(file.rows, layout.descriptive, pad=pad)
 
 
@@ -67,7 +61,7 @@ def read_names(path: str | os.PathLike) -> list[str]:
         text = decode(data, source)
         # A name may hold a comma or a space, so only a header makes the file a table.
         rows = split_text(text, source, None if _PANEL_HEADER.search(text[:2000]) else "\t")
-    first = (rows.cells(i) for i in range(min(10, len(rows))))
+    first = (rows.cells(i) for i in range(min(HEADER_ROWS, len(rows))))
     if any("feature" in map(folded, cells) for cells in first):
         columns = Sheet.from_rows(rows, {"feature"}).columns
         cells = list(columns.values())[locate(["feature"], list(columns), "column")[0]].tolist()
@@ -86,7 +80,7 @@ def _refuse_idle_options(file: File) -> None:
         "worksheet": bool(file.worksheets) and not is_text,
         "header_line": bool(file.worksheets),
         "decimal": bool(file.worksheets),
-        "gaps": bool(file.worksheets) or parquet.matches(file),
+        "gaps": bool(file.worksheets) or file.magic == PARQUET,
     }
     # A test set, or another assay, shares its options with files of other formats.
     for name in () if layout.shared or layout.expected else applies:
@@ -115,5 +109,5 @@ def _sought_column(layout: Layout) -> str:
 def _mentions(rows: Rows, name: str) -> bool:
     """Whether a cell in the first rows, or at the start of any row, holds the name."""
     starts = (row[:200].split(BREAK)[:3] for row in rows.joined)
-    cells = (rows.cells(i) for i in range(min(10, len(rows))))
+    cells = (rows.cells(i) for i in range(min(HEADER_ROWS, len(rows))))
     return any(folded(name) in map(folded, row) for part in (cells, starts) for row in part)

@@ -19,7 +19,7 @@ class Layout:
     Attributes
     ----------
     format : str, optional
-        A key of `adalda.io.formats.FORMATS`.
+        A key of `adalda.io.formats.FORMATS`, or "excel".
     samples_in : "rows" or "columns", optional
     id : str, optional
         The column of sample IDs.

@@ -11,18 +11,13 @@ from adalda.io.file import File
 from adalda.io.fixed import samples_in_rows
 from adalda.io.grid import Grid
 from adalda.io.header import evened
-from adalda.io.sections import between, find_marker
-from adalda.io.sheet import Sheet
+from adalda.io.sections import between
 from adalda.names import folded
 
 _FACTS = ("seqid", "target", "somaid", "entrezgenesymbol", "uniprot")
 
 
-def matches(file: File) -> bool:
-    return find_marker(file.head, r"\^HEADER") is not None
-
-
-def read(file: File, sheet: Sheet | None) -> Study:
+def read(file: File) -> Study:
     rows = between(file.rows, "^TABLE_BEGIN")
     top = next((i for i in range(len(rows)) if rows.title(i)), 0)
     about = [rows.cells(i) for i in range(top)]

@@ -14,21 +14,16 @@ from adalda.io.grid import Grid
 from adalda.io.header import split_header
 from adalda.io.margins import without_margins
 from adalda.io.rows import Rows, without_blanks
-from adalda.io.sheet import Sheet
 
 _IDS = ("sample identification", "sample bar code")
 _MOST_FIELDS = 60
 
 
-def matches(file: File) -> bool:
-    return _anchor(file.head) is not None
-
-
-def read(file: File, sheet: Sheet | None) -> Study:
+def read(file: File) -> Study:
     rows, layout = file.rows, file.layout
-    if (anchor := _anchor(file.head)) is None:
+    if (found := find_corner(file.head)) is None:
         raise ValueError(f"{rows.source} lacks Biocrates' row of 'Class'. Check `format=`.")
-    line, corner = anchor
+    line, corner = found
     header, body = split_header(rows, line)
     grid = Grid.parse(header, without_blanks(body), layout)
     fields = [plain_name(name) for name in header[: corner + 1]]
@@ -43,7 +38,7 @@ def read(file: File, sheet: Sheet | None) -> Study:
     return samples_in_rows(samples, layout, is_measured, keys[0 if is_named else -1])
 
 
-def _anchor(rows: Rows) -> tuple[int, int] | None:
+def find_corner(rows: Rows) -> tuple[int, int] | None:
     """Return the header's line, and the column of the cell "Class" under it."""
     for i in range(len(rows) - 1):
         if "sample" not in rows.joined[i][:500].lower():

@@ -10,21 +10,17 @@ from adalda.io.fixed import features_in_rows, plain_name, text_columns
 from adalda.io.header import split_header
 from adalda.io.quantities import choose_quantity, find_quantities
 from adalda.io.rows import without_blanks
-from adalda.io.sheet import Sheet
 from adalda.names import counted
 
 _NAMES = ("modified sequence", "peptide sequence", "protein", "protein id", "entry name", "gene")
 _DECOYS = ("contam_", "rev_")
 
 
-def matches(file: File) -> bool:
-    return any(map(_is_header, file.headers_with("spectral")))
-
-
-def read(file: File, sheet: Sheet | None) -> Study:
+def read(file: File) -> Study:
     rows, layout = file.rows, file.layout
     header, body = split_header(rows, layout.header_line, {"protein id"})
-    if not _is_header(header) or not (quantities := find_quantities(header, layout)):
+    quantities = find_quantities(header, layout)
+    if not quantities or not {"protein", "protein id"} <= set(map(plain_name, header)):
         raise ValueError(
             f"{rows.source} lacks FragPipe's 'Protein' and 'Protein ID', or its columns such as "
             "'NAME Spectral Count'. Try `format='text'`."
@@ -49,8 +45,3 @@ def read(file: File, sheet: Sheet | None) -> Study:
         zero_is_missing=is_intensity,
         layer=layer,
     ).noting(note, *notes)
-
-
-def _is_header(cells: list[str]) -> bool:
-    names = set(map(plain_name, cells))
-    return {"protein", "protein id"} <= names and any(x.endswith(" spectral count") for x in names)

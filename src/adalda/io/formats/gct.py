@@ -1,7 +1,5 @@
 """GenePattern's GCT 1.2 and 1.3 tables, and its CLS files of classes."""
 
-import re
-
 import numpy as np
 
 from adalda.data import Study
@@ -13,16 +11,10 @@ from adalda.io.rows import without_blanks
 from adalda.io.sheet import Sheet
 from adalda.names import distinct, listing
 
-_START = re.compile(r'\s*"?#1[.,][23]\b')
 _NULL = -666
-CLS_START = re.compile(r"\s*(\d+[ \t]+\d+[ \t]+1\s*[\r\n]\s*#|#numeric)")
 
 
-def matches(file: File) -> bool:
-    return bool(_START.match(file.first_row))
-
-
-def read(file: File, sheet: Sheet | None) -> Study:
+def read(file: File) -> Study:
     rows, layout = without_blanks(file.rows), file.layout
     sizes = " ".join(rows.cells(1)).split() if len(rows) > 2 else []
     if len(sizes) not in (2, 4) or not all(size.isdecimal() for size in sizes):

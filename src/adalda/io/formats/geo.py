@@ -1,6 +1,5 @@
 """GEO series matrix files."""
 
-import re
 from collections import Counter
 
 import numpy as np
@@ -15,14 +14,8 @@ from adalda.io.sections import between
 from adalda.io.sheet import Sheet
 from adalda.names import REPEAT_MARK
 
-_START = re.compile(r'\s*"?!(Series|Sample)_', re.IGNORECASE)
 
-
-def matches(file: File) -> bool:
-    return bool(_START.match(file.first_row))
-
-
-def read(file: File, sheet: Sheet | None) -> Study:
+def read(file: File) -> Study:
     rows, layout = file.rows, file.layout
     table_rows = between(rows, "!series_matrix_table_begin", "!series_matrix_table_end")
     if len(table_rows) < 2:

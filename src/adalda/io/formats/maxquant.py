@@ -12,28 +12,24 @@ from adalda.io.fixed import features_in_rows, plain_name, text_columns, without_
 from adalda.io.header import split_header
 from adalda.io.quantities import choose_quantity, find_quantities
 from adalda.io.rows import without_blanks
-from adalda.io.sheet import Sheet
 
 _IDS = ("majority protein ids", "protein ids")
 _NAMES = ("gene names", "protein names", "fasta headers")
-_QUANTITIES = ("lfq intensity ", "reporter intensity ", "intensity ", "ibaq ")
 _GENE_IN_FASTA = re.compile(r"\bGN=(\S+)")
 _CHANNEL = re.compile(r"([LMH]|\d+)[ ._](.+)")
 
 
-def matches(file: File) -> bool:
-    return any(map(_is_header, file.headers_with("ids")))
-
-
-def read(file: File, sheet: Sheet | None) -> Study:
+def read(file: File) -> Study:
     rows, layout = file.rows, file.layout
     header, body = split_header(rows, layout.header_line, _IDS)
-    if not _is_header(header) or not (quantities := find_quantities(header, layout)):
+    quantities = find_quantities(header, layout)
+    offered = [name for name in quantities if not name.startswith("count")]
+    if not offered or set(_IDS).isdisjoint(map(plain_name, header)):
         raise ValueError(
             f"{rows.source} lacks MaxQuant's 'Protein IDs' or its columns for each sample, such "
             "as 'LFQ intensity NAME' or 'Intensity NAME'. Try `format='text'`."
         )
-    layer, note = choose_quantity([x for x in quantities if not x.startswith("count")], layout)
+    layer, note = choose_quantity(offered, layout)
     sums = _sums(quantities[layer], layer)
     samples = {name: j for name, j in quantities[layer].items() if name not in sums}
 
@@ -53,11 +49,6 @@ def read(file: File, sheet: Sheet | None) -> Study:
         zero_is_missing=True,
         layer=layer,
     ).noting(note, "MaxQuant writes 0 for not detected.", *notes)
-
-
-def _is_header(cells: list[str]) -> bool:
-    names = set(map(plain_name, cells)) - {"ibaq peptides"}
-    return not names.isdisjoint(_IDS) and any(name.startswith(_QUANTITIES) for name in names)
 
 
 def _sums(names: Collection[str], layer: str) -> set[str]:

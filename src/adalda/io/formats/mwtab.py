@@ -20,11 +20,7 @@ _DATA = r"(MS|NMR)_(METABOLITE|BINNED)_DATA_START"
 _FACTORS = "SUBJECT_SAMPLE_FACTORS"
 
 
-def matches(file: File) -> bool:
-    return find_marker(file.head, "#METABOLOMICS WORKBENCH.*") is not None
-
-
-def read(file: File, sheet: Sheet | None) -> Study:
+def read(file: File) -> Study:
     rows = file.rows
     if (at := find_marker(rows, _DATA)) is None:
         raise ValueError(

@@ -6,26 +6,20 @@ from typing import Any
 import numpy as np
 
 from adalda.data import Study
-from adalda.io.file import NPY, File
-from adalda.io.layout import Layout
-from adalda.io.sheet import Sheet
+from adalda.io.file import File
 from adalda.io.source import damaged
 
 
-def matches(file: File) -> bool:
-    return file.magic == NPY
-
-
-def read(file: File, sheet: Sheet | None) -> Study:
-    path, layout = file.path, file.layout
+def read(file: File) -> Study:
     try:
-        values = np.load(path, mmap_mode="r", allow_pickle=False)
+        values = np.load(file.path, mmap_mode="r", allow_pickle=False)
     except (ValueError, EOFError) as error:
-        raise damaged(path, error) from error
-    return bare_table(values, path, layout, sheet)
+        raise damaged(file.path, error) from error
+    return bare_table(values, file)
 
 
-def bare_table(X: Any, path: object, layout: Layout, sheet: Sheet | None) -> Study:
+def bare_table(X: Any, file: File) -> Study:
+    path, layout, sheet = file.path, file.layout, file.sheet
     if X.ndim != 2 or X.dtype.kind not in "biuf":
         raise ValueError(f"{path} holds {X.dtype} in the shape {X.shape}, not a matrix of numbers.")
     if layout.feature_column and not layout.shared:

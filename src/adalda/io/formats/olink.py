@@ -18,14 +18,9 @@ from adalda.io.header import evened
 from adalda.io.margins import without_margins
 from adalda.io.rows import without_blanks
 from adalda.io.sections import find_marker
-from adalda.io.sheet import Sheet
 
 
-def matches(file: File) -> bool:
-    return all(find_marker(file.head, title) is not None for title in ("Assay", "Olink ?ID"))
-
-
-def read(file: File, sheet: Sheet | None) -> Study:
+def read(file: File) -> Study:
     rows, layout = without_blanks(file.rows), file.layout
     names, ids = find_marker(rows, "Assay"), find_marker(rows, "Olink ?ID")
     if names is None or ids is None:

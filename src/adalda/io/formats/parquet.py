@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from adalda.data import Study
 from adalda.data.notation import Notation
 from adalda.extras import require
-from adalda.io.file import PARQUET, File
+from adalda.io.file import File
 from adalda.io.grid import Grid
 from adalda.io.layout import Layout
 from adalda.io.long import pivoted
@@ -27,12 +27,8 @@ _LARGEST_EXACT = 2**53
 _UNNAMED_LEVEL = re.compile(r"^__index_level_\d+__$")
 
 
-def matches(file: File) -> bool:
-    return file.magic == PARQUET
-
-
-def read(file: File, sheet: Sheet | None) -> Study:
-    records, layout = _Frame.read(file), file.layout
+def read(file: File) -> Study:
+    records, layout, sheet = _Frame.read(file), file.layout, file.sheet
     if table := pivoted(records, layout, sheet):
         return table
     return interpret(records.grid(range(len(records.header)), layout), layout, sheet)

@@ -11,26 +11,18 @@ from dataclasses import replace
 import numpy as np
 
 from adalda.data import Study
-from adalda.data.notation import BREAK
 from adalda.data.vocabulary import FEATURE_IDS
 from adalda.io.file import File
 from adalda.io.fixed import features_in_rows, plain_name, with_columns, without_decoys
 from adalda.io.header import evened
 from adalda.io.quantities import find_quantities
 from adalda.io.rows import without_blanks
-from adalda.io.sections import find_marker
-from adalda.io.sheet import Sheet
 
 _ANNOTATION = re.compile(r"#!\{(?:([CN]):)?([^}]*)\}(.*)")
 _TYPED_NAME = re.compile(r"(?:([CNTM]): )?(.*)", re.DOTALL)
-_TYPES = r"#!\{Type\}\w"
 
 
-def matches(file: File) -> bool:
-    return find_marker(file.head, _TYPES) is not None or f"{BREAK}T: " in file.first_row
-
-
-def read(file: File, sheet: Sheet | None) -> Study:
+def read(file: File) -> Study:
     rows, layout = without_blanks(file.rows), file.layout
     marked = {i: x for i in range(len(rows)) if (x := _ANNOTATION.fullmatch(rows.title(i)))}
     top = max(1, min(marked, default=1)) - 1

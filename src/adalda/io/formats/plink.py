@@ -10,19 +10,14 @@ from adalda.io.fixed import samples_in_rows
 from adalda.io.grid import Grid
 from adalda.io.header import split_header
 from adalda.io.rows import without_blanks
-from adalda.io.sheet import Sheet
 
 _PEDIGREE = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"]
 
 
-def matches(file: File) -> bool:
-    return any(map(_is_header, file.headers_with("phenotype")))
-
-
-def read(file: File, sheet: Sheet | None) -> Study:
+def read(file: File) -> Study:
     rows, layout = file.rows, file.layout
     header, body = split_header(rows, layout.header_line, {"iid"})
-    if not _is_header(header):
+    if [name.upper().lstrip("#") for name in header[: len(_PEDIGREE)]] != _PEDIGREE:
         raise ValueError(
             f"{rows.source} does not start with {' '.join(_PEDIGREE)}. Check `format=`."
         )
@@ -43,7 +38,3 @@ def read(file: File, sheet: Sheet | None) -> Study:
     if len(set(table.samples)) < len(table):  # An IID need be unique only within its family.
         table = replace(table, samples=tuple(table.columns["FID"] + "_" + table.columns["IID"]))
     return replace(table, label="PHENOTYPE")
-
-
-def _is_header(cells: list[str]) -> bool:
-    return [cell.upper().lstrip("#") for cell in cells[: len(_PEDIGREE)]] == _PEDIGREE

@@ -10,19 +10,14 @@ from adalda.extras import require
 from adalda.io.file import File
 from adalda.io.formats.anndata import from_store
 from adalda.io.formats.npy import bare_table
-from adalda.io.sheet import Sheet
 from adalda.names import listing
 
 _CHUNK_VALUES = 8_000_000
 
 
-def matches(file: File) -> bool:
-    return Path(file.path).is_dir()
-
-
-def read(file: File, sheet: Sheet | None) -> Study:
+def read(file: File) -> Study:
     """Open a store as a Dask array. Its values are read later, by whoever computes on them."""
-    path, layout = file.path, file.layout
+    path = file.path
     zarr = require("zarr", "dask", "Reading Zarr")
     dask_array = require("dask.array", "dask", "Reading Zarr")
     try:
@@ -30,7 +25,7 @@ def read(file: File, sheet: Sheet | None) -> Study:
     except (OSError, ValueError) as error:
         raise ValueError(f"{path} is a folder, but no Zarr store. Name a file.") from error
     if isinstance(store, zarr.Array):
-        return bare_table(_in_large_chunks(dask_array.from_zarr(store)), path, layout, sheet)
+        return bare_table(_in_large_chunks(dask_array.from_zarr(store)), file)
     if "obs" not in store or "var" not in store:
         raise ValueError(
             f"{path} is neither AnnData nor one array. Name the folder of an array in it: "
@@ -38,7 +33,7 @@ def read(file: File, sheet: Sheet | None) -> Study:
         )
     anndata = require("anndata", "anndata", "Reading AnnData")
     lazily = anndata.experimental.read_elem_lazy
-    return from_store(store, path, layout, lambda element: _in_large_chunks(lazily(element)))
+    return from_store(store, file, lambda element: _in_large_chunks(lazily(element)))
 
 
 def _in_large_chunks(X: Any) -> Any:

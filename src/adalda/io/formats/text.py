@@ -18,18 +18,13 @@ from adalda.io.records import TextRecords
 from adalda.io.roles import interpret
 from adalda.io.rows import Rows, without_blanks
 from adalda.io.sections import main_section
-from adalda.io.sheet import Sheet
 from adalda.names import counted, folded
 
 _ENOUGH_NAMES = 300
 
 
-def matches(file: File) -> bool:
-    return True
-
-
-def read(file: File, sheet: Sheet | None) -> Study:
-    layout = file.layout
+def read(file: File) -> Study:
+    layout, sheet = file.layout, file.sheet
     rows = file.rows if layout.header_line else main_section(file.rows)
     likely = layout.descriptive | set(map(folded, (layout.expected or ())[:_ENOUGH_NAMES]))
     header, body = split_header(rows, layout.header_line, likely, has_numbers=True)
