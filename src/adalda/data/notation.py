@@ -145,10 +145,10 @@ class Notation:
         return np.frombuffer(parsed).reshape(-1, width), is_word.reshape(-1, width)
 
 
-def as_numbers(cells: Iterable[str]) -> tuple[NDArray, NDArray]:
+def as_numbers(cells: Iterable[str], gaps: Sequence[str] = ()) -> tuple[NDArray, NDArray]:
     """Parse one column, as `Notation.parse` does."""
     column = list(cells)
-    numbers, is_word = Notation.of(column[:1000]).parse(column, 1)
+    numbers, is_word = Notation.of(column[:1000], gaps).parse(column, 1)
     return numbers[:, 0], is_word[:, 0]
 
 

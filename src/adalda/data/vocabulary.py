@@ -3,6 +3,8 @@
 import re
 from functools import cached_property
 
+from adalda.names import folded
+
 _SUBJECT = r"(subject|subj|patient|pat|participant|donor|individual|person|animal|mouse|rat|case)"
 _SAMPLE = r"(sample|specimen|cell|array|run|file|library|record|study|lab|obs|observation)"
 _KEY = r"(id|ids|identifier|name|names|no|nr|num|number|code|barcode|accession)"
@@ -10,6 +12,11 @@ _FEATURE = (
     r"(gene|probe|probe ?set|protein|peptide|feature|metabolite|compound|lipid|transcript|otu|asv"
     r"|taxon|clade|variable|analyte|marker|mirna|cpg|ensembl|entrez)"
 )
+
+
+def plain_name(name: str) -> str:
+    """Undo what R and its tidying packages do to spaces and capitals."""
+    return folded(re.sub(r"[._]", " ", name))
 
 
 class Vocabulary:

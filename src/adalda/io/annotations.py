@@ -44,7 +44,7 @@ def names_and_descriptions(
 ) -> tuple[tuple[str, ...], tuple[str, ...] | None]:
     """Name the features by the column that is asked for, that a model knows, or that is first."""
     titles = list(facts)
-    asked = layout.applicable(filter(None, [layout.feature_column]), titles, "column")
+    asked = layout.applicable([layout.feature_column], titles, "column")
     key = titles[asked[0]] if asked else naming_column(facts, layout.expected)
     others = dict(facts)
     names = others.pop(titles[0] if key is None else key)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from adalda.data.vocabulary import plain_name
 from adalda.io.delimited import split_text
-from adalda.io.fixed import plain_name
 from adalda.io.layout import Layout
 from adalda.io.rows import Rows, without_blanks
 from adalda.io.sections import find_marker

@@ -1,21 +1,17 @@
 """Making a table where the format says which cells are which, so that nothing is guessed."""
 
-import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from adalda.data import Study
-from adalda.data.vocabulary import SUMMARIES
+from adalda.data.vocabulary import SUMMARIES, plain_name
 from adalda.io.annotations import names_and_descriptions
 from adalda.io.grid import Grid, refuse_losing_most, used_features
 from adalda.io.layout import Layout
 from adalda.io.rows import Rows
-from adalda.names import counted, distinct, folded, listing
-
-_FLAGS = ("reverse", "decoy", "potential contaminant", "contaminant", "only identified by site")
+from adalda.names import distinct, listing
 
 
 def features_in_rows(
@@ -35,7 +31,7 @@ def features_in_rows(
         body, facts = body.take(range(len(body) - 1)), {k: x[:-1] for k, x in facts.items()}
     grid = Grid.parse(ids, body.select(samples), layout, has_names=False)
     features, readable = names_and_descriptions(facts, layout, guess=len(facts) == 2)
-    grid.check(used_features(features, layout), ~np.array(layout.excludes(ids)))
+    grid.check(used_features(features, layout), ~layout.excludes(ids))
     return Study(
         X=np.ascontiguousarray(grid.numbers.T),
         samples=tuple(ids),
@@ -71,11 +67,8 @@ def samples_in_rows(
     others = [int(j) for j in np.flatnonzero(~is_feature) if grid.header[j] or j == key]
     cells = grid.columns(others)
     ids = tuple(cells[others.index(key)])
-    checked = is_feature.copy()
-    checked[is_feature] = used_features(features, layout)
-    grid.check(~np.array(layout.excludes(ids)), checked)
     return Study(
-        X=np.ascontiguousarray(grid.numbers[:, is_feature]),
+        X=grid.values(is_feature, features, ids, layout),
         samples=ids,
         feature_names=features,
         columns=dict(zip(distinct(grid.header[j] for j in others), cells, strict=True)),
@@ -87,29 +80,9 @@ def samples_in_rows(
 
 def text_columns(header: Sequence[str], body: Rows, wanted: Sequence[str]) -> dict[str, NDArray]:
     """Return those of these columns that are there, whatever R has done to their names."""
-    position = {plain_name(name): j for j, name in reversed(list(enumerate(header)))}
-    present = [name for name in wanted if name in position]
-    cells = body.text(range(len(body)), [position[name] for name in present])
-    return dict(zip(present, cells.T, strict=True))
-
-
-def without_decoys(header: Sequence[str], body: Rows) -> tuple[Rows, list[str]]:
-    """Leave out the rows that MaxQuant marks with a plus, and return a note of them."""
-    flags = text_columns(header, body, _FLAGS).values()
-    marked = np.flatnonzero(np.any([cells == "+" for cells in flags], axis=0)).tolist()
-    if len(marked) == len(body):
-        raise ValueError(f"{body.source} holds only reverse hits and contaminants.")
-    note = f"Set aside {counted(len(marked), 'row')}: reverse, contaminant or only by site."
-    return body.without(marked), [note] if marked else []
-
-
-def with_columns(table: Study, columns: Mapping[str, NDArray]) -> Study:
-    return replace(table, columns={**table.columns, **columns})
-
-
-def plain_name(name: str) -> str:
-    """Undo what R and its tidying packages do to spaces and capitals."""
-    return folded(re.sub(r"[._]", " ", name))
+    names = list(map(plain_name, header))
+    present = [name for name in wanted if name in names]
+    return dict(zip(present, body.columns(list(map(names.index, present))), strict=True))
 
 
 def _check_orientation(layout: Layout, fixed: str, source: str) -> None:

@@ -116,6 +116,18 @@ class Grid:
         numeric = ~self.is_text
         return 2 * np.count_nonzero(self.is_word & numeric, axis=1) > max(1, numeric.sum())
 
+    def values(
+        self, is_feature: NDArray, features: Sequence[str], samples: Sequence[str], layout: Layout
+    ) -> NDArray:
+        """Return the features' numbers, after checking those that will be used."""
+        is_used = is_feature.copy()
+        is_used[is_feature] = used_features(features, layout)
+        self.check(~layout.excludes(samples), is_used)
+        chosen = np.flatnonzero(is_feature)
+        is_run = np.ptp(chosen) + 1 == len(chosen)  # A slice is several times as quick.
+        run = slice(chosen[0], chosen[-1] + 1)
+        return np.ascontiguousarray(self.numbers[:, run if is_run else chosen])
+
     def check(self, rows: NDArray, columns: NDArray) -> None:
         """Raise a ValueError for the first of these cells that is neither a number nor a gap."""
         limit = min(LARGEST, float(np.finfo(self.numbers.dtype).max))
@@ -150,7 +162,7 @@ class Grid:
         for j in spread((np.flatnonzero(self.is_text[1:]) + 1).tolist(), 100):
             name, rows = self.header[j], spread(np.flatnonzero(self.is_word[:, j]).tolist(), 10)
             is_aside = folded(name) in layout.descriptive or name in IDS or name in FEATURE_FACTS
-            if is_aside or not len(rows) or any(layout.excludes([name])):
+            if is_aside or not len(rows) or layout.excludes([name])[0]:
                 continue
             if all(map(is_number, cells := self.text(rows, [j])[:, 0])):
                 raise ValueError(
@@ -177,7 +189,7 @@ def refuse_losing_most(grid: Grid, is_feature: NDArray) -> None:
 def used_features(names: Sequence[str], layout: Layout) -> NDArray:
     """Return which of these features must be free of faults."""
     if layout.expected is None:
-        return ~np.array(layout.excludes(names), dtype=bool)
+        return ~layout.excludes(names)
     optional = set(layout.optional)
     needed = [name for name in layout.expected if name not in optional]
     return np.isin(np.arange(len(names)), match(needed, distinct(names)))

@@ -39,14 +39,14 @@ def assign_classes(
     aside = {"with no label": labels == ""}
     if classes is not None:
         chosen = [present[k] for k in locate(classes, present, "class")]
-        aside["of other classes"] = ~_among(labels, chosen)
+        aside["of other classes"] = ~np.isin(labels, chosen)
     else:
         aside["for quality control (`classes=`)"] = _is_quality_control(table, typed, labels)
         real = set(labels[~np.logical_or(*aside.values())])
         missing = sorted(name for name in real if _MISSING.fullmatch(folded(name)))
         if missing and len(real) - len(missing) >= 2:
             reason = f"labelled {listing(missing)}, read as missing (`classes=`)"
-            aside[reason] = _among(labels, missing)
+            aside[reason] = np.isin(labels, missing)
             real -= set(missing)
         if doubtful := sorted(x for x in real if x in missing or folded(x) in _DOUBTFUL):
             notes.append(f"Read {listing(doubtful)} as a class, not as missing (`classes=`).")
@@ -90,11 +90,6 @@ def _by_row(part: Any, marked: NDArray) -> NDArray:
     return np.diff(np.concatenate([[0], marked.cumsum()])[part.indptr])
 
 
-def _among(labels: NDArray, names: Sequence[str]) -> NDArray:
-    wanted = set(names)
-    return np.array([label in wanted for label in labels], dtype=bool)
-
-
 def _merge_spellings(labels: NDArray) -> tuple[NDArray, list[str]]:
     """Give labels that differ only in case, spacing or a last "." or ".0" one spelling."""
     counts = Counter(labels)
@@ -111,11 +106,11 @@ def _merge_spellings(labels: NDArray) -> tuple[NDArray, list[str]]:
 
 
 def _is_quality_control(table: Study, typed: NDArray, labels: NDArray) -> NDArray:
-    found = _among(labels, [name for name in set(labels) if name in QUALITY_CONTROLS])
+    found = np.isin(labels, [name for name in set(labels) if name in QUALITY_CONTROLS])
     for name, cells in table.columns.items():
         if name in SAMPLE_TYPES and cells is not typed:
             kinds = [x for x in set(cells) if x in QUALITY_CONTROLS or x in CONTROL_SAMPLES]
-            found |= _among(cells, kinds)
+            found |= np.isin(cells, kinds)
     return found
 
 

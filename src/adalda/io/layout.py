@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+import numpy as np
+from numpy.typing import NDArray
+
 from adalda.names import folded, locate
 
 LAYER_MARK = "; "
@@ -92,18 +95,20 @@ class Layout:
     def layers(self) -> list[str]:
         return self.layer.split(LAYER_MARK) if self.layer else []
 
-    def applicable(self, wanted: Iterable[str], names: Sequence[str], kind: str) -> list[int]:
+    def applicable(self, asked: Iterable[str | None], names: Sequence[str], kind: str) -> list[int]:
         """Return the positions of what an option names in this file."""
         present = set(map(folded, names)) if self.shared else set()
-        return locate((x for x in wanted if not self.shared or folded(x) in present), names, kind)
+        named = (x for x in asked if x and (not self.shared or folded(x) in present))
+        return locate(named, names, kind)
 
     def choose_layer(self, offered: Sequence[str], kind: str = "layer") -> str:
         """Return the layer that was asked for, or else the first."""
         return offered[next(iter(self.applicable(self.layers, offered, kind)), 0)]
 
-    def excludes(self, names: Iterable[str]) -> list[bool]:
+    def excludes(self, names: Sequence[str]) -> NDArray:
+        """Return which of these names are to be left out."""
         if not self.exclude:
-            return [False for _ in names]
+            return np.zeros(len(names), dtype=bool)
         patterns = (".*".join(map(re.escape, folded(name).split("*"))) for name in self.exclude)
         either = re.compile("|".join(patterns))
-        return [bool(either.fullmatch(folded(name))) for name in names]
+        return np.array([either.fullmatch(folded(name)) is not None for name in names], dtype=bool)

@@ -68,7 +68,7 @@ def pivoted(records: Records, layout: Layout, sheet: Sheet | None) -> Study | No
     header, feature = records.header, roles.features[0]
     omit = [j for j, name in enumerate(header) if folded(name) == "omit"]
     wanted = sorted({roles.sample, feature, *roles.about_samples, *omit})
-    factors, grid = records.convert(wanted, roles.value, layout)
+    factors, grid = records.convert(wanted, roles.value)
     samples, features = factors[roles.sample], factors[feature]
     about_samples = {header[j]: factors[j] for j in (roles.sample, *roles.about_samples)}
 
@@ -95,12 +95,9 @@ def pivoted(records: Records, layout: Layout, sheet: Sheet | None) -> Study | No
         notes.append("Each value is the mean of those of its wells that amplified.")
     else:
         if (pivot.clashes & needed).any():
-            finer = [
-                *roles.features[1:],
-                *(j for j, x in enumerate(header) if folded(x) == "panel"),
-            ]
-            seconds = records.convert(finer, roles.value, layout)[0].values()
-            pivot = _told_apart(pivot, needed, seconds, records)
+            panels = [j for j, name in enumerate(header) if folded(name) == "panel"]
+            finer, _ = records.convert([*roles.features[1:], *panels], roles.value)
+            pivot = _told_apart(pivot, needed, finer.values(), records)
         X, repeated = pivot.matrix, np.unique(samples.codes[pivot.clashes])
         if repeated.size:
             X[repeated] = np.nan
@@ -108,9 +105,8 @@ def pivoted(records: Records, layout: Layout, sheet: Sheet | None) -> Study | No
 
     of_sample, of_feature = samples.first_rows(rows), pivot.features.first_rows(rows)
     facts = records.text(of_feature.tolist(), roles.about_features).T
-    readable = readable_column(
-        dict(zip((header[j] for j in roles.about_features), facts, strict=True))
-    )
+    titles = [header[j] for j in roles.about_features]
+    readable = readable_column(dict(zip(titles, facts, strict=True)))
     X = X[np.ix_(samples.codes[of_sample], pivot.features.codes[of_feature])]
     if (absent := X.size - np.count_nonzero(np.bincount(pivot.cells[rows]))) > 0:
         notes.append(f"No row for {counted(absent, 'pair')} of a sample and a feature: gaps.")

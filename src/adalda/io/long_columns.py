@@ -86,7 +86,7 @@ class _Preview:
 
 def find_long_columns(records: Records, layout: Layout, sheet: Sheet | None) -> LongColumns | None:
     """Return the roles of a long table's columns, or None for a wide table."""
-    header, n = records.header, len(records)
+    header, n = records.header, records.n_rows
     if layout.samples_in or not 3 <= len(header) <= _MOST_COLUMNS or n < 2:
         return None
     if layout.expected and not set(layout.expected).isdisjoint(header):

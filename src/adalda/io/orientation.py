@@ -127,7 +127,7 @@ def turned(
 
     Readable names follow, and the quantity that was chosen if each sample has several.
     """
-    asked = layout.applicable(filter(None, [layout.feature_column]), grid.header, "column")
+    asked = layout.applicable([layout.feature_column], grid.header, "column")
     positions = sorted({*_side_columns(grid), *asked})
     sides = dict(zip(positions, grid.columns(positions), strict=True))
     listed = {*layout.keep, *(sheet.ids if sheet else ())}

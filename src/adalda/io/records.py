@@ -1,10 +1,10 @@
 """The columns of a long table, each converted only if it is needed."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,56 +45,37 @@ class Factor(NamedTuple):
         return np.sort(first[first >= 0])
 
 
-class Records(Protocol):
-    """A table that may have millions of rows."""
-
-    @property
-    def header(self) -> list[str]: ...
-
-    @property
-    def source(self) -> str: ...
-
-    def __len__(self) -> int: ...
-
-    def text(self, rows: Sequence[int], columns: Sequence[int]) -> NDArray:
-        """Return these cells, as an array of str."""
-
-    def convert(
-        self, keys: Sequence[int], value: int, layout: Layout
-    ) -> tuple[dict[int, Factor], Grid]:
-        """Return some columns as factors, and one as numbers."""
-
-
 @dataclass(frozen=True, eq=False)
-class TextRecords:
+class Records:
+    """A table that may have millions of rows.
+
+    `text` is as in a `Grid`. `convert` takes the columns to return as factors, and one to return
+    as numbers.
+    """
+
     header: list[str]
-    body: Rows
+    n_rows: int
+    source: str
+    text: Callable[[Any, Any], NDArray]
+    convert: Callable[[Sequence[int], int], tuple[dict[int, Factor], Grid]]
 
-    @property
-    def source(self) -> str:
-        return self.body.source
 
-    def __len__(self) -> int:
-        return len(self.body)
-
-    def text(self, rows: Sequence[int], columns: Sequence[int]) -> NDArray:
-        return self.body.text(rows, columns)
-
-    def convert(
-        self, keys: Sequence[int], value: int, layout: Layout
-    ) -> tuple[dict[int, Factor], Grid]:
+def text_records(header: list[str], body: Rows, layout: Layout) -> Records:
+    def convert(keys: Sequence[int], value: int) -> tuple[dict[int, Factor], Grid]:
         places: dict[int, dict[str, int]] = {j: defaultdict(count().__next__) for j in keys}
-        codes = {j: np.empty(len(self), dtype=np.int32) for j in keys}
+        codes = {j: np.empty(len(body), dtype=np.int32) for j in keys}
         values: list[str] = []
-        for block in self.body.blocks():
+        for block in body.blocks():
             cells = BREAK.join(block).split(BREAK)
             rows = slice(len(values), len(values) + len(block))
-            values += cells[value :: len(self.header)]
+            values += cells[value :: len(header)]
             for j, place in places.items():
-                own = cells[j :: len(self.header)]
+                own = cells[j :: len(header)]
                 # Rows are mostly sorted, so that many a column does not change within a block.
                 is_same = own[0] == own[-1] and own.count(own[0]) == len(own)
                 coded = map(place.__getitem__, own[:1] if is_same else own)
                 codes[j][rows] = np.fromiter(coded, np.int32)
-        grid = Grid.parse([self.header[value]], replace(self.body, joined=values), layout)
+        grid = Grid.parse([header[value]], replace(body, joined=values), layout)
         return {j: Factor.of(codes[j], list(places[j])) for j in keys}, grid
+
+    return Records(header, len(body), body.source, body.text, convert)

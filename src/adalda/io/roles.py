@@ -35,11 +35,11 @@ def interpret(grid: Grid, layout: Layout, sheet: Sheet | None) -> Study:
         features = [name for name in layout.keep if name not in grid.header]
         grid, readable, layer = turned(grid, layout, sheet)
         layout = replace(layout, keep=features)
-    if not grid.n_rows:
-        raise _no_measurements(grid)
-    is_feature = _is_feature(grid, layout, sheet)
-    if not is_feature.any():
-        raise _no_measurements(grid)
+    if not grid.n_rows or not (is_feature := _is_feature(grid, layout, sheet)).any():
+        raise ValueError(
+            f"{grid.source} has no measurements under the header {listing(grid.header, 4)}. "
+            "Check the file, and its `separator=`, `decimal=` and `header_line=`."
+        )
     refuse_losing_most(grid, is_feature)
 
     def has_cells(j: np.intp) -> bool:
@@ -51,18 +51,16 @@ def interpret(grid: Grid, layout: Layout, sheet: Sheet | None) -> Study:
     unnamed = {name for name, j in zip(names, others, strict=True) if not grid.header[j]}
     if sheet is not None and sheet.id and folded(sheet.id) not in map(folded, names):
         layout = replace(layout, id=None)  # It names the sheet's column alone.
-    key, samples = _sample_ids(columns, unnamed, layout, grid)
+    key = _id_column(columns, unnamed, layout, grid.source)
     if in_rows and key is not None and "" in columns[key]:
         is_empty = _empty_rows(whole, others[names.index(key)])
         if is_empty.any() and not is_empty.all():
             # Such a row may have hidden a counter, or the rows of limits under it.
             return interpret(whole.take(np.flatnonzero(~is_empty)), asked, sheet)
 
+    numbered = tuple(str(i + 1) for i in range(grid.n_rows))
+    samples = numbered if key is None else filled_ids(columns[key])
     features = [grid.header[j] for j in np.flatnonzero(is_feature)]
-    checked = is_feature.copy()
-    checked[is_feature] = used_features(features, layout)
-    grid.check(~np.array(layout.excludes(samples)), checked)
-
     notes = list(grid.notes)
     if key is None:
         notes.append("No column of IDs (`id=`): the samples are numbered.")
@@ -71,7 +69,7 @@ def interpret(grid: Grid, layout: Layout, sheet: Sheet | None) -> Study:
     if aside := [name for name in names if name != key and folded(name) not in layout.descriptive]:
         notes.append(f"Not features, being text, IDs or design (`keep=`): {listing(aside)}.")
     return Study(
-        X=np.ascontiguousarray(grid.numbers[:, _as_slice(is_feature)]),
+        X=grid.values(is_feature, features, samples, layout),
         samples=samples,
         feature_names=distinct(features),
         columns=columns,
@@ -91,10 +89,9 @@ def _empty_rows(grid: Grid, key: int) -> NDArray:
 
 def _is_feature(grid: Grid, layout: Layout, sheet: Sheet | None) -> NDArray:
     is_feature = ~grid.is_text & ~is_bookkeeping(grid)
-    if layout.expected:
-        is_feature |= used_features(grid.header, layout)
     described = layout.descriptive | {folded(name) for name in (sheet.columns if sheet else ())}
     if layout.expected:
+        is_feature |= used_features(grid.header, layout)
         described -= set(map(folded, layout.expected))
     is_feature[grid.find(described)] = False
     if layout.keep:
@@ -102,20 +99,14 @@ def _is_feature(grid: Grid, layout: Layout, sheet: Sheet | None) -> NDArray:
     return is_feature
 
 
-def _sample_ids(
-    columns: dict[str, NDArray], unnamed: set[str], layout: Layout, grid: Grid
-) -> tuple[str | None, tuple[str, ...]]:
-    key: str | None
-    if named := layout.applicable([layout.id] if layout.id else [], list(columns), "column"):
-        key = list(columns)[named[0]]
-    else:
-        label = folded(layout.label or "")
-        key = settled_id_column(
-            {k: v for k, v in columns.items() if folded(k) != label}, unnamed, grid.source
-        )
-    if key is None:
-        return None, tuple(str(i + 1) for i in range(grid.n_rows))
-    return key, filled_ids(columns[key])
+def _id_column(
+    columns: dict[str, NDArray], unnamed: set[str], layout: Layout, source: str
+) -> str | None:
+    if named := layout.applicable([layout.id], list(columns), "column"):
+        return list(columns)[named[0]]
+    label = folded(layout.label or "")
+    others = {name: cells for name, cells in columns.items() if folded(name) != label}
+    return settled_id_column(others, unnamed, source)
 
 
 def _refuse_lack_of_header(grid: Grid, layout: Layout, sheet: Sheet | None) -> None:
@@ -136,16 +127,3 @@ def _refuse_lack_of_header(grid: Grid, layout: Layout, sheet: Sheet | None) -> N
             f"{grid.source} seems to have no header: it starts with {listing(grid.header, 4)}. "
             "Add a line of names, or give `header_line=` if these are the names."
         )
-
-
-def _as_slice(mask: NDArray) -> slice | NDArray:
-    """Index a run of columns by a slice, which is several times as quick."""
-    chosen = np.flatnonzero(mask)
-    return slice(chosen[0], chosen[-1] + 1) if np.ptp(chosen) + 1 == len(chosen) else chosen
-
-
-def _no_measurements(grid: Grid) -> ValueError:
-    return ValueError(
-        f"{grid.source} has no measurements under the header {listing(grid.header, 4)}. "
-        "Check the file, and its `separator=`, `decimal=` and `header_line=`."
-    )

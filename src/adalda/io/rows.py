@@ -47,6 +47,10 @@ class Rows:
         picked = [[cells[j].strip() for j in columns] for cells in split]
         return np.array(picked, dtype=object).reshape(len(picked), len(columns))
 
+    def columns(self, positions: Sequence[int]) -> NDArray:
+        """Return whole columns, one in each row of the result."""
+        return self.text(range(len(self)), positions).T
+
     def starting_with(self, characters: str) -> list[int]:
         initials = "".join(map(itemgetter(0), self.joined))
         return [found.start() for found in re.finditer(f"[{re.escape(characters)}]", initials)]

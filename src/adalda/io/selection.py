@@ -12,7 +12,7 @@ from adalda.names import REPEAT_MARK, counted, listing, locate, match
 def check_exclusions(patterns: Sequence[str], names: list[str]) -> None:
     for pattern in patterns:
         known = list(dict.fromkeys([*names, *(name.rpartition(REPEAT_MARK)[0] for name in names)]))
-        if not any(Layout(exclude=[pattern]).excludes(known)):
+        if not Layout(exclude=[pattern]).excludes(known).any():
             locate([pattern], known, "feature, sample or column")
 
 
@@ -20,8 +20,8 @@ def without_excluded(table: Study, layout: Layout) -> Study:
     if not layout.exclude:
         return table
     bare = [name.rpartition(REPEAT_MARK)[0] or name for name in table.features]
-    features = np.array(layout.excludes(table.features)) | layout.excludes(bare)
-    samples = np.array(layout.excludes(table.samples))
+    features = layout.excludes(table.features) | layout.excludes(bare)
+    samples = layout.excludes(table.samples)
     for noun, names, out in [
         ("feature", table.features, features),
         ("sample", table.samples, samples),

@@ -35,16 +35,13 @@ def read(file: File) -> Study:
         if title in by_title
     }
     facts = {title: cells[: len(header)] for title, cells in facts.items()}
+    is_measured = np.arange(len(header)) > corner
     if (kinds := facts.pop("type", None)) is not None and "target" in facts:
         # A panel shows at a glance that it holds a spuriomer or a hybridisation control.
-        is_control = (np.arange(len(header)) > corner) & ~np.isin(kinds, ["Protein", ""])
-        facts["target"] = np.where(
-            is_control, facts["target"] + " (" + kinds + ")", facts["target"]
-        )
+        is_control = is_measured & ~np.isin(kinds, ["Protein", ""])
+        facts["target"][is_control] += " (" + kinds[is_control] + ")"
 
     body = evened(rows.take(range(top + 1, len(rows))), len(header))
     key = next((j for j, name in enumerate(fields) if folded(name) == "sampleid"), 0)
-    is_measured = np.arange(len(header)) > corner
-    return samples_in_rows(
-        Grid.parse(header, body, file.layout), file.layout, is_measured, key, facts
-    )
+    grid = Grid.parse(header, body, file.layout)
+    return samples_in_rows(grid, file.layout, is_measured, key, facts)

@@ -10,9 +10,9 @@ from adalda.data.matrix import is_sparse
 from adalda.extras import require
 from adalda.io.annotations import names_and_descriptions
 from adalda.io.file import File
-from adalda.io.formats.parquet import frame_text
+from adalda.io.formats.parquet import frame_columns
 from adalda.io.source import check_values, damaged
-from adalda.names import distinct, listing
+from adalda.names import listing
 
 _RAW = "raw/X"
 
@@ -74,10 +74,7 @@ def _choose_layer(keys: list[str], file: File) -> tuple[str, dict[str, str]]:
 
 
 def _annotated_table(X: Any, obs: Any, var: Any, layer: str, offered: dict, file: File) -> Study:
-    def columns(frame: Any) -> dict[str, np.ndarray]:
-        return dict(zip(distinct(frame.columns), frame_text(frame).T, strict=True))
-
-    facts = columns(var.select_dtypes(exclude=["number", "bool"]))
+    facts = frame_columns(var.select_dtypes(exclude=["number", "bool"]))
     index = np.array(list(map(str, var.index)), dtype=object)
     names, readable = names_and_descriptions({"var_names": index} | facts, file.layout)
     others = [name for name in offered if name != layer]
@@ -85,7 +82,7 @@ def _annotated_table(X: Any, obs: Any, var: Any, layer: str, offered: dict, file
         X=X.tocsr() if is_sparse(X) else X,
         samples=tuple(map(str, obs.index)),
         feature_names=names,
-        columns=columns(obs),
+        columns=frame_columns(obs),
         descriptions=readable,
         layer=layer,
         source=str(file.path),

@@ -8,8 +8,9 @@ import numpy as np
 
 from adalda.data import Study
 from adalda.data.notation import BREAK
+from adalda.data.vocabulary import plain_name
 from adalda.io.file import File
-from adalda.io.fixed import plain_name, samples_in_rows
+from adalda.io.fixed import samples_in_rows
 from adalda.io.grid import Grid
 from adalda.io.header import split_header
 from adalda.io.margins import without_margins

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from adalda.data import Study
+from adalda.data.vocabulary import plain_name
 from adalda.io.file import File
-from adalda.io.fixed import features_in_rows, plain_name, text_columns
+from adalda.io.fixed import features_in_rows, text_columns
 from adalda.io.header import split_header
 from adalda.io.quantities import choose_quantity, find_quantities
 from adalda.io.rows import without_blanks

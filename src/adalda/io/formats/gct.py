@@ -1,11 +1,13 @@
 """GenePattern's GCT 1.2 and 1.3 tables, and its CLS files of classes."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from adalda.data import Study
 from adalda.data.notation import as_numbers
 from adalda.io.file import File
-from adalda.io.fixed import features_in_rows, with_columns
+from adalda.io.fixed import features_in_rows
 from adalda.io.header import split_header
 from adalda.io.rows import without_blanks
 from adalda.io.sheet import Sheet
@@ -34,10 +36,10 @@ def read(file: File) -> Study:
     is_null = as_numbers(about_samples.flat)[0] == _NULL
     about_samples[is_null.reshape(about_samples.shape)] = ""
     body = body.take(range(n_columns, len(body)))
-    cells = body.text(range(len(body)), range(1 + n_facts)).T
+    cells = body.columns(range(1 + n_facts))
     facts = dict(zip(distinct(header[: 1 + n_facts]), cells, strict=True))
     table = features_in_rows(header, body, layout, range(1 + n_facts, len(header)), facts)
-    return with_columns(table, {row[0]: row[1 + n_facts :] for row in about_samples})
+    return replace(table, columns={row[0]: row[1 + n_facts :] for row in about_samples})
 
 
 def read_cls(text: str, source: str) -> Sheet:

@@ -1,13 +1,14 @@
 """GEO series matrix files."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from adalda.data import Study
 from adalda.io.file import File
-from adalda.io.fixed import features_in_rows, with_columns
+from adalda.io.fixed import features_in_rows
 from adalda.io.header import split_header
 from adalda.io.rows import Rows
 from adalda.io.sections import between
@@ -27,9 +28,9 @@ def read(file: File) -> Study:
     columns = _columns(rows)
     if len(next(iter(columns.values()))) != len(header) - 1:
         raise ValueError(f"{rows.source}: the !Sample lines and the table differ in their samples.")
-    names = {header[0]: body.text(range(len(body)), [0])[:, 0]}
+    names = {header[0]: body.columns([0])[0]}
     table = features_in_rows(header, body, layout, range(1, len(header)), names)
-    return with_columns(table, columns)
+    return replace(table, columns=columns)
 
 
 def read_sheet(file: File) -> Sheet:

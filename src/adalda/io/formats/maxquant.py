@@ -7,14 +7,17 @@ from dataclasses import replace
 import numpy as np
 
 from adalda.data import Study
+from adalda.data.vocabulary import plain_name
 from adalda.io.file import File
-from adalda.io.fixed import features_in_rows, plain_name, text_columns, without_decoys
+from adalda.io.fixed import features_in_rows, text_columns
 from adalda.io.header import split_header
 from adalda.io.quantities import choose_quantity, find_quantities
-from adalda.io.rows import without_blanks
+from adalda.io.rows import Rows, without_blanks
+from adalda.names import counted
 
 _IDS = ("majority protein ids", "protein ids")
 _NAMES = ("gene names", "protein names", "fasta headers")
+_FLAGS = ("reverse", "decoy", "potential contaminant", "contaminant", "only identified by site")
 _GENE_IN_FASTA = re.compile(r"\bGN=(\S+)")
 _CHANNEL = re.compile(r"([LMH]|\d+)[ ._](.+)")
 
@@ -49,6 +52,16 @@ def read(file: File) -> Study:
         zero_is_missing=True,
         layer=layer,
     ).noting(note, "MaxQuant writes 0 for not detected.", *notes)
+
+
+def without_decoys(header: list[str], body: Rows) -> tuple[Rows, list[str]]:
+    """Leave out the rows that MaxQuant marks with a plus, and return a note of them."""
+    flags = text_columns(header, body, _FLAGS).values()
+    marked = np.flatnonzero(np.any([cells == "+" for cells in flags], axis=0)).tolist()
+    if len(marked) == len(body):
+        raise ValueError(f"{body.source} holds only reverse hits and contaminants.")
+    note = f"Set aside {counted(len(marked), 'row')}: reverse, contaminant or only by site."
+    return body.without(marked), [note] if marked else []
 
 
 def _sums(names: Collection[str], layer: str) -> set[str]:

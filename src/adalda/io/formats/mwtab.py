@@ -5,12 +5,14 @@ of ``SUBJECT_SAMPLE_FACTORS`` has a subject, a sample, its ``key:value | key:val
 further ``key=value; key=value`` data.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
 from adalda.data import Study
 from adalda.io.file import File
-from adalda.io.fixed import features_in_rows, with_columns
+from adalda.io.fixed import features_in_rows
 from adalda.io.header import evened
 from adalda.io.rows import Rows
 from adalda.io.sections import between, find_marker
@@ -39,7 +41,7 @@ def read(file: File) -> Study:
     has_factors = len(block) > 1 and block.title(1).lower() == "factors"
     body = block.take(range(1 + has_factors, len(block)))
     samples = [j for j, name in enumerate(header) if j and name]
-    names = {"": body.text(range(len(body)), [0])[:, 0]}
+    names = {"": body.columns([0])[0]}
     table = features_in_rows(header, body, file.layout, samples, names)
 
     about = _about_samples(rows)
@@ -47,7 +49,7 @@ def read(file: File) -> Study:
         factors = block.cells(1)
         for j in samples:
             about[header[j]] = _factors(factors[j]) | about.get(header[j], {})
-    return with_columns(table, _as_columns([about.get(name, {}) for name in table.samples]))
+    return replace(table, columns=_as_columns([about.get(name, {}) for name in table.samples]))
 
 
 def read_sheet(file: File) -> Sheet:

@@ -11,9 +11,10 @@ from dataclasses import replace
 import numpy as np
 
 from adalda.data import Study
-from adalda.data.vocabulary import FEATURE_IDS
+from adalda.data.vocabulary import FEATURE_IDS, plain_name
 from adalda.io.file import File
-from adalda.io.fixed import features_in_rows, plain_name, with_columns, without_decoys
+from adalda.io.fixed import features_in_rows
+from adalda.io.formats.maxquant import without_decoys
 from adalda.io.header import evened
 from adalda.io.quantities import find_quantities
 from adalda.io.rows import without_blanks
@@ -41,14 +42,14 @@ def read(file: File) -> Study:
 
     texts = [j for j, kind in enumerate(kinds) if kind == "T"]
     texts.sort(key=lambda j: _rank(header[j]))
-    facts = dict(zip((header[j] for j in texts), body.text(range(len(body)), texts).T, strict=True))
+    facts = dict(zip((header[j] for j in texts), body.columns(texts), strict=True))
     facts = facts or {"": np.array([f"x{i}" for i in range(len(body))], dtype=object)}
     samples = [j for j, kind in enumerate(kinds) if kind == "E"]
     table = features_in_rows(header, body, layout, samples, facts)
-    table = with_columns(table, {name: cells[samples] for name, cells in annotations.items()})
+    columns = {name: cells[samples] for name, cells in annotations.items()}
     # MaxQuant's zeros remain until a logarithm is taken. After centring, a zero is a value.
     is_raw = bool(find_quantities(table.samples, layout)) and not (table.X < 0).any()
-    return replace(table, zero_is_missing=is_raw).noting(*notes)
+    return replace(table, columns=columns, zero_is_missing=is_raw).noting(*notes)
 
 
 def _rank(name: str) -> tuple[bool, bool, bool]:

@@ -34,7 +34,7 @@ def read(file: File) -> Study:
         name: np.where(np.isin(cells, unknown.get(name, [])), "", cells)
         for name, cells in table.columns.items()
     }
-    table = replace(table, columns=known)
-    if len(set(table.samples)) < len(table):  # An IID need be unique only within its family.
-        table = replace(table, samples=tuple(table.columns["FID"] + "_" + table.columns["IID"]))
-    return replace(table, label="PHENOTYPE")
+    samples = table.samples
+    if len(set(samples)) < len(samples):  # An IID need be unique only within its family.
+        samples = tuple(known["FID"] + "_" + known["IID"])
+    return replace(table, samples=samples, columns=known, label="PHENOTYPE")

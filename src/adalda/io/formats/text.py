@@ -14,7 +14,7 @@ from adalda.io.layout import Layout
 from adalda.io.long import pivoted
 from adalda.io.margins import with_upper_rows
 from adalda.io.narrowing import narrowed
-from adalda.io.records import TextRecords
+from adalda.io.records import text_records
 from adalda.io.roles import interpret
 from adalda.io.rows import Rows, without_blanks
 from adalda.io.sections import main_section
@@ -29,7 +29,7 @@ def read(file: File) -> Study:
     likely = layout.descriptive | set(map(folded, (layout.expected or ())[:_ENOUGH_NAMES]))
     header, body = split_header(rows, layout.header_line, likely, has_numbers=True)
     filled = without_blanks(body)
-    if table := pivoted(TextRecords(header, filled), layout, sheet):
+    if table := pivoted(text_records(header, filled, layout), layout, sheet):
         return table
     # In a table to score that has no IDs, an empty row holds a sample's place.
     if not _is_anonymous(header, filled, layout):
