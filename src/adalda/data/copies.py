@@ -34,7 +34,8 @@ def find_copies(*matrices: Any) -> list[list[int]]:
     if len(np.unique(sums)) == len(sums):
         return []
     found = defaultdict(list)
-    for row, (digest, is_telling) in enumerate(_fingerprints(*matrices)):
+    marks = (mark for X in matrices for part in map_parts(_fingerprints, X) for mark in part)
+    for row, (digest, is_telling) in enumerate(marks):
         if is_telling:
             found[digest].append(row)
     return [rows for rows in found.values() if len(rows) > 1]
@@ -97,11 +98,7 @@ def _checksums(part: Any) -> NDArray:
     return ((bits ^ (bits >> np.uint64(32))) * weights).sum(axis=1)
 
 
-def _fingerprints(*matrices: Any) -> list[tuple[bytes, bool]]:
-    return [mark for X in matrices for marks in map_parts(_of_rows, X) for mark in marks]
-
-
-def _of_rows(part: Any) -> list[tuple[bytes, bool]]:
+def _fingerprints(part: Any) -> list[tuple[bytes, bool]]:
     """Digest each row's entries that are neither zero nor a gap, however they are stored."""
     if is_sparse(part):
         part = part.sorted_indices()

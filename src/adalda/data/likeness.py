@@ -14,10 +14,14 @@ _MOST_FEATURES, _FEWEST_FEATURES, _MOST_CELLS = 400, 64, 4_000_000
 _ABUNDANT = 4000
 # Values below this share of a feature's mean are mostly noise, which a logarithm would inflate.
 _FLOOR = 0.05
+# Scores are clipped, so that one wild value cannot make two samples alike.
 _WIDEST_SCORE = 3.0
 # With fewer features, or fewer values that are not zero, unrelated samples agree by chance.
 FEWEST_TELLING = 20
-_LARGEST_SET = 15
+# More neighbours than this, or than a third of the samples, are a subtype and no replicates.
+_LARGEST_SET, _FEWEST_SETS = 15, 3
+# Below these, a relative spread, a length, a variance or a float32 distance is rounding error.
+_NO_SPREAD, _NO_LENGTH, _NO_VARIANCE, _NO_DISTANCE = 1e-9, 1e-6, 1e-12, 1e-4
 # Hashing brings together only what is very close.
 _FARTHEST_HASHED = 0.5
 # All pairs are compared within a block. In more samples, those that hash alike share one.
@@ -37,7 +41,8 @@ class Nearness(NamedTuple):
     share: float = 0.0
 
 
-NEARLY_IDENTICAL = Nearness(0.03, 0.1)
+NEARLY_IDENTICAL = Nearness(farthest=0.03, contrast=0.1)
+"""As close as a copy that was rounded or rescaled, and far closer than any other sample."""
 
 
 def profiles(X: Any, *others: Any) -> NDArray:
@@ -47,7 +52,8 @@ def profiles(X: Any, *others: Any) -> NDArray:
     of features does not depend on the order of rows or columns. The rows of `others` follow X's.
     """
     columns = _some_columns(X)
-    values = np.vstack([part for own in (X, *others) for part in _values(own, columns)])
+    chosen = (take(own, columns=columns) for own in (X, *others))
+    values = np.vstack([part for own in chosen for part in map_parts(dense, own)])
     is_gap = ~np.isfinite(values)
     values[is_gap] = 0
     seen = np.maximum(len(values) - is_gap.sum(axis=0), 1)
@@ -58,7 +64,7 @@ def profiles(X: Any, *others: Any) -> NDArray:
     values -= values.sum(axis=0) / seen
     values[is_gap] = 0
     spread = np.sqrt(np.einsum("ij,ij->j", values, values) / seen)
-    varies = spread > 1e-9 * spread.max(initial=0)
+    varies = spread > _NO_SPREAD * spread.max(initial=0)
     scores = (values[:, varies] / spread[varies]).astype(np.float32)
     np.clip(scores, -_WIDEST_SCORE, _WIDEST_SCORE, out=scores)
     scores -= scores.sum(axis=1, keepdims=True) / max(1, scores.shape[1])  # Depth, or dilution.
@@ -68,7 +74,7 @@ def profiles(X: Any, *others: Any) -> NDArray:
 
 def unit_rows(vectors: NDArray) -> NDArray:
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    return vectors / np.maximum(lengths, 1e-6)[:, None]
+    return vectors / np.maximum(lengths, _NO_LENGTH)[:, None]
 
 
 def close_pairs(vectors: NDArray, nearness: Nearness) -> NDArray:
@@ -102,7 +108,7 @@ def excess_correlation(vectors: NDArray, sets: NDArray, labels: NDArray) -> tupl
     excess = (observed - (in_sets * usual).sum()) / n_pairs
     some = vectors[:: 1 + n // _ONE_BLOCK]
     variance = np.square(np.triu(some @ some.T, 1)).sum() / (len(some) * (len(some) - 1) / 2)
-    return float(excess), float(excess * np.sqrt(n_pairs / 2 / max(variance, 1e-12)))
+    return float(excess), float(excess * np.sqrt(n_pairs / 2 / max(variance, _NO_VARIANCE)))
 
 
 def sum_rows(vectors: NDArray, codes: NDArray) -> NDArray:
@@ -124,11 +130,6 @@ def _some_columns(X: Any) -> NDArray:
         order = np.argsort(-sums)[: max(wanted, np.isfinite(sums).sum())]
     order = order[: max(wanted, min(_ABUNDANT, len(order) // 2))]
     return np.sort(order[np.linspace(0, len(order) - 1, wanted).astype(int)])
-
-
-def _values(X: Any, columns: NDArray) -> list[NDArray]:
-    part = take(X, columns=columns)
-    return map_parts(dense, part) if is_lazy(X) else [dense(part)]
 
 
 def _column_sums(X: Any) -> NDArray:
@@ -157,12 +158,12 @@ def _close_in_block(vectors: NDArray, nearness: Nearness) -> NDArray:
     distances = 1 - vectors @ vectors.T
     np.fill_diagonal(distances, np.inf)
     rows = np.flatnonzero(distances.min(axis=1) <= farthest)
-    most = min(_LARGEST_SET, len(vectors) // 3)
+    most = min(_LARGEST_SET, len(vectors) // _FEWEST_SETS)
     if len(rows) <= share * len(vectors) / _ROUNDS or most < 2:
         return np.empty((2, 0), dtype=int)
     nearest = np.sort(np.partition(distances[rows], most - 1, axis=1)[:, :most], axis=1)
     inner, outer = nearest[:, :-1], nearest[:, 1:]
-    is_edge = (inner <= farthest) & (inner < contrast * outer) & (outer > 1e-4)
+    is_edge = (inner <= farthest) & (inner < contrast * outer) & (outer > _NO_DISTANCE)
     radii = np.where(is_edge, inner, -np.inf).max(axis=1)
     is_close = distances[np.ix_(rows, rows)] <= np.minimum.outer(radii, radii)
     return rows[np.array(np.nonzero(np.triu(is_close)))]

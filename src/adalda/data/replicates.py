@@ -57,12 +57,13 @@ def _with_replicates(study: Study) -> Study:
     vectors, labels = profiles(study.X), np.unique(study.y, return_inverse=True)[1]
     candidates = dict(_partitions(study))
     while origin := _most_alike(candidates, study, vectors, labels):
-        study = _noted(_merged(study, candidates.pop(origin)), f"{origin}, whose members are alike")
+        study = _merged(study, candidates.pop(origin))
+        study = study.noting(group_note(study, f"{origin}, whose members are alike"))
 
     for nearness in _NEARNESS:
         merged = held_together(study, close_pairs(vectors, nearness).T.tolist())
         if merged.units.max() < study.units.max() and keeps_enough(merged.units, labels):
-            return _noted(merged, "their values, which are nearly the same")
+            return merged.noting(group_note(merged, "their values, which are nearly the same"))
     return study
 
 
@@ -80,10 +81,6 @@ def _merged(study: Study, names: NDArray) -> Study:
     first = np.unique(study.units, return_index=True)[1][study.units]
     parted = np.flatnonzero(names != names[first])
     return held_together(replace(study, groups=names), np.c_[first[parted], parted].tolist())
-
-
-def _noted(study: Study, origin: str) -> Study:
-    return study.noting(group_note(study, origin))
 
 
 def _partitions(study: Study) -> Iterator[tuple[str, NDArray]]:

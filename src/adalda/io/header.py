@@ -13,10 +13,23 @@ from adalda.data.vocabulary import IDS
 from adalda.io.rows import BLANK, Rows, is_blank, spread
 from adalda.names import counted, folded
 
-_SEARCHED_ROWS = 200
-_SEARCHED_CELLS = 30_000
+# The header is sought in this many rows. In a wide table it is cells that count, and then a few
+# rows more, so that the search reaches the numbers under a header of several rows.
+_SEARCHED_ROWS, _SEARCHED_CELLS, _FURTHER_ROWS = 200, 30_000, 6
 # A header may start with "#", and so may QIIME's row of types. cBioPortal has four such rows.
 _FEWEST_COMMENTS = 3
+# A known name that stands lower than this is a cell of the table, and no part of its header.
+_MOST_HEADER_ROWS = 8
+# Whether a row holds names, or values, is judged on this many of its cells.
+_CELLS_FOR_NAMES, _CELLS_FOR_VALUES = 20, 50
+# A row of values may be mostly text or gaps, so this share of numbers is enough.
+_NUMBERS_AMONG_VALUES = 1 / 6
+# A few names of columns may repeat. Those of their groups repeat far more.
+_DISTINCT_NAMES = 2 / 3
+# In a table no wider than this, a row of two cells may be a sample with gaps, and is no footer.
+_NARROW = 6
+# An ID may have two words, as "Patient 7" does.
+_WORDS_IN_A_SENTENCE = 3
 
 
 def split_header(
@@ -63,23 +76,20 @@ def split_header(
             header = ["", *header]  # R writes no name above its row names.
     elif usual == _width(rows.joined[at]):
         header += [""] * (reach - len(header))
-    may_be_short = np.full(len(body), pad)
-    return [name.strip() for name in header], evened(body, len(header), may_be_short, usual)
+    return [name.strip() for name in header], evened(body, len(header), pad, usual)
 
 
-def evened(
-    rows: Rows, width: int, may_be_short: NDArray | None = None, usual: int | None = None
-) -> Rows:
+def evened(rows: Rows, width: int, pad: bool | NDArray = False, usual: int = 0) -> Rows:
     """Return the rows at exactly this width, which may be less than their `usual` one.
 
-    A row that has lost or gained a cell is an error.
+    A row that has lost or gained a cell is an error, unless `pad` is true of it or of all.
     """
     breaks, usual = list(map(str.count, rows.joined, repeat(BREAK))), usual or width
     if usual <= width and breaks.count(width - 1) == len(rows):
         return rows
-    joined = list(rows.joined)
+    joined, pads = list(rows.joined), np.broadcast_to(pad, len(rows))
     for i in np.flatnonzero((np.array(breaks) != width - 1) | (usual > width)).tolist():
-        joined[i] = _evened(rows, i, width, usual, may_be_short is not None and may_be_short[i])
+        joined[i] = _evened(rows, i, width, usual, pads[i])
     return replace(rows, joined=joined)
 
 
@@ -91,7 +101,8 @@ def _find_header(rows: Rows, names: Collection[str], has_numbers: bool) -> int:
     """Return the first row that is about as full as the table, unlike a title or a remark."""
     searched: list[list[str]] = []
     fill: list[int] = []
-    while len(fill) < min(len(rows), _SEARCHED_ROWS) and sum(fill[:-6]) < _SEARCHED_CELLS:
+    most = min(len(rows), _SEARCHED_ROWS)
+    while len(fill) < most and sum(fill[:-_FURTHER_ROWS]) < _SEARCHED_CELLS:
         searched.append(cells := rows.cells(len(fill)))
         # A header's first cell may be empty.
         fill.append(len(cells) - cells.count("") + (not cells[0] and any(cells)))
@@ -105,7 +116,7 @@ def _find_header(rows: Rows, names: Collection[str], has_numbers: bool) -> int:
     first = next((i for i in wide if fill[i] >= full or searched[i][0][:1] != "#"), wide[0])
     if has_numbers:
         first = _row_of_names(searched, [i for i in wide if i >= first])
-    later = [i for i in wide if i >= first][:8]
+    later = [i for i in wide if i >= first][:_MOST_HEADER_ROWS]
     # Where samples are in columns, the label or a feature names a row of the table itself.
     later[1:] = takewhile(lambda i: _may_be_names(searched[i], fill[i]), later[1:])
     for i in later if names and len(later) > 1 else ():
@@ -118,7 +129,7 @@ def _find_header(rows: Rows, names: Collection[str], has_numbers: bool) -> int:
 
 
 def _may_be_names(cells: list[str], n_filled: int) -> bool:
-    return not any(map(is_number, cells[:20])) and 2 * len(set(cells)) > n_filled
+    return not any(map(is_number, cells[:_CELLS_FOR_NAMES])) and 2 * len(set(cells)) > n_filled
 
 
 def _row_of_names(searched: list[list[str]], wide: list[int]) -> int:
@@ -126,12 +137,13 @@ def _row_of_names(searched: list[list[str]], wide: list[int]) -> int:
     counts: dict[int, int] = {}
     for i in wide:
         cells = [cell for cell in searched[i] if cell]
-        some = spread(cells[1:], 50)
-        if i > wide[0] and any(searched[i][:2]) and 6 * sum(map(is_number, some)) > len(some):
+        some = spread(cells[1:], _CELLS_FOR_VALUES)
+        has_values = some and sum(map(is_number, some)) / len(some) > _NUMBERS_AMONG_VALUES
+        if i > wide[0] and any(searched[i][:2]) and has_values:
             most = max(counts.values())
-            return next(k for k, count in counts.items() if 3 * count > 2 * most)
+            return next(k for k, count in counts.items() if count / most > _DISTINCT_NAMES)
         counts[i] = len(set(cells))
-        if 3 * counts[wide[0]] > 2 * len(searched[wide[0]]):
+        if counts[wide[0]] / len(searched[wide[0]]) > _DISTINCT_NAMES:
             break
     return wide[0]
 
@@ -150,7 +162,7 @@ def _without_remarks(rows: Rows, header: int, width: int) -> Rows:
         marked = rows.starting_with(f"#!{joined[header][0]}")
     rows = rows.without([i for i in marked if is_remark(joined[i]) and i > header])
     joined, lines, end = rows.joined, rows.lines, len(rows)
-    most = 1 if width > 6 else 0  # Under a wide table, a footer may be a key and its value.
+    most = 1 if width > _NARROW else 0  # A footer may be a key and its value.
     while width > 1 and end > header + 2 and joined[end - 1].strip(BLANK).count(BREAK) <= most:
         end -= 1
     # A last row with only an ID is a sample with no values, or the file was cut there. A footer
@@ -160,7 +172,7 @@ def _without_remarks(rows: Rows, header: int, width: int) -> Rows:
         apart = is_blank(joined[i - 1]) or (
             lines[i] > lines[i - 1] + 1 and lines[i - 1] == lines[i - 2] + 1
         )
-        sentence = BREAK not in text and len(text.split()) > 2
+        sentence = BREAK not in text and len(text.split()) >= _WORDS_IN_A_SENTENCE
         if sentence or (width > 2 and apart and " " in text):
             return rows.take(range(header + 1, i))
     return rows.take(range(header + 1, len(rows)))

@@ -34,8 +34,7 @@ def with_upper_rows(
         top -= 1
     if top == own or line:
         return header, body, 0
-    upper = above.take(range(top, own))
-    upper = evened(upper, len(header), np.ones(len(upper), dtype=bool))
+    upper = evened(above.take(range(top, own)), len(header), pad=True)
     over = upper.cells(len(upper) - 1)
     if not header[0] and not header[1]:
         header = [name or other for name, other in zip(header, over, strict=True)]

@@ -17,6 +17,12 @@ from adalda.io.rows import Rows, without_blanks
 from adalda.io.sections import main_section
 from adalda.names import counted, distinct, folded, listing
 
+# A sheet may list only some samples. With more names than this for each of its rows, and these
+# to spare, a side of the table holds the features, and matching them would only take time.
+_MOST_NAMES_PER_ROW, _SPARE_NAMES = 100, 1000
+# A name that both files give their column counts for as much as two steps of `id_rank`.
+_SHARED_NAME_RANK = 2
+
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
@@ -72,16 +78,15 @@ class Sheet:
         """Return how well these names would serve as the IDs of the sheet's samples."""
         if self.by_position:
             return float(len(names) == len(self))
-        if not names or len(names) > 1000 + 100 * len(self):  # Far too many to be its samples.
+        if not names or len(names) > _SPARE_NAMES + _MOST_NAMES_PER_ROW * len(self):
             return 0.0
         found = max((count_matched(self._rows(names, key)) for key in self.keys), default=0)
         return found**2 / len(names)
 
     def lists(self, names: Sequence[str]) -> NDArray:
         """Return which of these IDs the sheet has, in any column of IDs."""
-        keys = [] if self.by_position else self.keys
         is_listed = np.zeros(len(names), dtype=bool)
-        for key in keys:
+        for key in () if self.by_position else self.keys:
             is_listed |= self._rows(names, key) >= 0
         return is_listed
 
@@ -135,14 +140,14 @@ class Sheet:
 
     def _join(self, table: Study) -> Join:
         # A table may have other IDs beside those that name its samples, as GEO's titles.
+        own = np.array(table.samples, dtype=object)
+        titles = [name for name, cells in table.columns.items() if np.array_equal(cells, own)]
         ours = {
             name: cells
             for name, cells in table.columns.items()
-            if name and len(set(cells)) == len(cells) and not _is_numbering(name, cells)
+            if name not in ("", *titles)
+            if len(set(cells)) == len(cells) and not _is_numbering(name, cells)
         }
-        own = np.array(table.samples, dtype=object)
-        titles = [name for name, cells in table.columns.items() if np.array_equal(cells, own)]
-        ours = {name: cells for name, cells in ours.items() if name not in titles}
         if table.has_ids:
             ours = {"": own} | ({} if self.id and folded(self.id) in map(folded, titles) else ours)
 
@@ -151,7 +156,7 @@ class Sheet:
             of_ours = id_rank(name, ours[name]) if name else BEST_ID_RANK + 1
             is_shared = folded(key) in map(folded, [name] if name else titles)
             is_telling = is_shared and key not in COUNTERS and key not in PARTNERS
-            return of_ours + id_rank(key, self.columns[key]) + 2 * is_telling
+            return of_ours + id_rank(key, self.columns[key]) + _SHARED_NAME_RANK * is_telling
 
         joins = [
             Join(name, key, self._rows(ids.tolist(), key), rank(name, key))
@@ -177,12 +182,8 @@ class Sheet:
             )
         cells = self.columns[best.key]
         is_weak = best.key in PARTNERS or (is_permutation(cells) and best.key not in IDS)
-        if (
-            is_weak
-            and best.rank < proper.rank
-            and proper.key in IDS
-            and 2 * proper.count < best.count
-        ):
+        has_better_name = best.rank < proper.rank and proper.key in IDS
+        if is_weak and has_better_name and 2 * proper.count < best.count:
             raise ValueError(f"{self._mismatch(table, proper)} Only {best.key!r} matches.")
 
     def _two_ways(self, table: Study, *joins: Join) -> str:
@@ -190,9 +191,8 @@ class Sheet:
 
         def way(join: Join) -> str:
             against, row = f"{join.ours!r} against " * bool(join.ours), join.rows[i]
-            entry = (
-                listing((cells[row] for cells in self.columns.values()), 4) if row >= 0 else "none"
-            )
+            cells = (cells[row] for cells in self.columns.values())
+            entry = listing(cells, 4) if row >= 0 else "none"
             return f"{against}{join.key!r} gives {table.samples[i]!r} the entry {entry}"
 
         return (
@@ -222,8 +222,7 @@ class Sheet:
             advice = "Are the files swapped? The measurements come first, then `samples=`."
         return (
             f"The sample IDs do not match: {count_matched(rows)} in common. {table.source} has "
-            f"{listing(lost, 4)}, and {self.source} has {listing(unused, 4)}. "
-            f"{advice}"
+            f"{listing(lost, 4)}, and {self.source} has {listing(unused, 4)}. {advice}"
         )
 
 

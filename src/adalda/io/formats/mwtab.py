@@ -37,7 +37,7 @@ def read(file: File) -> Study:
         raise ValueError(f"{rows.source} has nothing under {start}. Download it again.")
     header = block.cells(0)
     # The end marker shows that the file is whole, so a short row has merely lost its last blanks.
-    block = evened(block, len(header), may_be_short=np.ones(len(block), dtype=bool))
+    block = evened(block, len(header), pad=True)
     has_factors = len(block) > 1 and block.title(1).lower() == "factors"
     body = block.take(range(1 + has_factors, len(block)))
     samples = [j for j, name in enumerate(header) if j and name]

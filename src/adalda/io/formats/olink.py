@@ -30,7 +30,7 @@ def read(file: File) -> Study:
     header = ["SampleID", *rows.cells(names)[1:]]
     table = rows.take(range(min(names, ids), len(rows)))
     is_margin = np.array([table.title(i) in FEATURE_ROWS for i in range(len(table))])
-    grid = Grid.parse(header, evened(table, len(header), may_be_short=is_margin), layout)
+    grid = Grid.parse(header, evened(table, len(header), pad=is_margin), layout)
     is_margin |= grid.columns([0])[0] == ""
     samples, margins = without_margins(grid, is_margin, 0)
 
