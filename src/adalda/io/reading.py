@@ -1,9 +1,8 @@
 """The two ways in: a table, and a study with classes."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from adalda.data import Study
 from adalda.data.joining import join
@@ -26,16 +25,17 @@ from adalda.io.layout import Layout
 from adalda.io.quantities import QUANTITIES, column_names
 from adalda.io.selection import check_exclusions, restricted, without_excluded
 from adalda.io.sheet import Sheet
-from adalda.io.training import Training
-from adalda.model import Model
 from adalda.names import REPEAT_MARK, folded, listing, locate
+
+if TYPE_CHECKING:
+    from adalda.model import Model
 
 
 def read_table(
     path: Paths,
     samples: FilePath | None = None,
     *,
-    model: Model | Study | None = None,
+    model: "Model | Study | None" = None,
     annotations: FilePath | None = None,
     **layout: Any,
 ) -> Study:
@@ -68,9 +68,10 @@ def read_table(
     """
     files, declared = name_files(path)
     known = asked = Layout(**layout, shared=len(files) > 1)
-    if isinstance(model, Model):
-        known = replace(known, columns=(*known.columns, *model.preparation.covariates))
-    if training := None if model is None else Training.of(model):
+    if model is not None:
+        from adalda.io.training import Training  # It loads all that a model is made of.
+
+        training = Training.of(model)
         known = training.guide(known)
     sheet = None if samples is None else read_sheet(samples, known).keyed_by(known.id)
 
@@ -88,7 +89,7 @@ def read_table(
     if annotations is not None:
         names = read_sheet(annotations, Layout(encoding=known.encoding), pad=True)
         tables = annotated_tables(tables, names)
-    if training:
+    if model is not None:
         tables = training.identify(tables, declared)
 
     if len(tables) > 1:
@@ -100,7 +101,7 @@ def read_table(
         layer=joint_layer(parts, known) if known.shared else table.layer,
         files=tuple(str(x) for x in (*files.values(), samples, annotations) if x is not None),
     )
-    return _as_the_model_knows(table, model, known) if isinstance(model, Model) else table
+    return table if model is None else training.ready(table, known)
 
 
 def read_study(
@@ -203,32 +204,14 @@ def _tidied(table: Study) -> Study:
     return table
 
 
-def _as_the_model_knows(table: Study, model: Model, layout: Layout) -> Study:
-    if table.layer not in (None, "X") and layout.layer is None:
-        warnings.warn(
-            f"The model does not record which quantity it was fitted on, and {table.layer!r} was "
-            "read. If it was another, name that with `layer=`.",
-            stacklevel=3,
-        )
-    # A model that was fitted on some columns of a bare array has their places for names.
-    is_of_some = model.panel.names != tuple(f"x{j}" for j in model.panel.positions)
-    if table.feature_names is None and is_of_some and table.X.shape[1] > model.n_features:
-        return replace(table, feature_names=table.features)
-    return table
-
-
 def _label_column(table: Study, label: str | None) -> str:
     if label is None and table.label:
         return table.label
     if label is None:
         n = len(table.samples)
         likely = [name for name, cells in table.columns.items() if 1 < len(set(cells)) <= n / 2]
-        hint = (
-            f"It might be {listing(likely, 12)}."
-            if likely
-            else "It may be in a sheet (`samples=`)."
-        )
-        raise ValueError(f"Name the column of classes with `label=`. {hint}")
+        hint = f"might be {listing(likely, 12)}" if likely else "may be in a sheet (`samples=`)"
+        raise ValueError(f"Name the column of classes with `label=`. It {hint}.")
     names = list(table.columns)
     if not names:
         table.column(label)

@@ -2,11 +2,8 @@
 
 import io
 import os
-import zipfile
 from pathlib import Path
 from typing import Any
-
-from bs4 import UnicodeDammit
 
 MAX_BYTES = 4 << 30
 MAX_VALUES = 2_000_000_000
@@ -78,13 +75,17 @@ def damaged(source: object, error: BaseException) -> ValueError:
 
 
 def _guess(data: bytes) -> str | None:
+    from bs4 import UnicodeDammit
+
     found = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
     is_usual = str(found.original_encoding).startswith(("utf-", "cp1252"))
     return found.unicode_markup if is_usual and not found.contains_replacement_characters else None
 
 
 def _unzip(data: bytes, path: object) -> bytes:
-    archive = zipfile.ZipFile(io.BytesIO(data))
+    from zipfile import ZipFile
+
+    archive = ZipFile(io.BytesIO(data))
     members = [m for m in archive.infolist() if not m.is_dir() and "__MACOSX" not in m.filename]
     check_size(path, sum(member.file_size for member in members), len(data))
     if {"[Content_Types].xml", "content.xml"} & {member.filename for member in members}:

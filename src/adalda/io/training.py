@@ -25,15 +25,14 @@ class Training:
         The features' readable names, where known.
     n_features : int
     layer : str, optional
-    sentinels : tuple of str
-        The features that the model reads only to check a sample, and can do without.
+    model : Model, optional
     """
 
     assay_of: Mapping[str, str]
     readable: Mapping[str, str]
     n_features: int
     layer: str | None
-    sentinels: tuple[str, ...] = ()
+    model: Model | None
 
     @classmethod
     def of(cls, source: Model | Study) -> Self:
@@ -50,11 +49,8 @@ class Training:
                 assay_of |= dict.fromkeys(step.reference.names, step.assay or "")
         assay_of |= zip(names, assays or [""] * len(names), strict=True)
         readable = dict(zip(names, source.descriptions or (), strict=False))
-        sentinels: set[str] = set()
-        if isinstance(source, Model) and source.sentinels:
-            *needed, own_sentinels = source.features_read
-            sentinels = set(own_sentinels.names).difference(*(own.names for own in needed))
-        return cls(assay_of, readable, width, source.layer, tuple(sentinels))
+        model = source if isinstance(source, Model) else None
+        return cls(assay_of, readable, width, source.layer, model)
 
     @property
     def assays(self) -> list[str]:
@@ -62,11 +58,15 @@ class Training:
 
     def guide(self, layout: Layout) -> Layout:
         """Return the layout with what the reader should look for."""
+        if model := self.model:
+            layout = replace(layout, columns=(*layout.columns, *model.preparation.covariates))
+        if model and model.sentinels:  # These only check a sample, and it can do without them.
+            *needed, sentinels = (own.names for own in model.features_read)
+            layout = replace(layout, optional=tuple(set(sentinels).difference(*needed)))
         in_files = (name for assay in self.assays for name in self._in_file(assay))
         return replace(
             layout,
             expected=tuple(dict.fromkeys([*self.assay_of, *in_files])),
-            optional=self.sentinels,
             n_features=self.n_features,
             layer=layout.layer or self.layer,
             shared=layout.shared or bool(self.assays),
@@ -98,6 +98,22 @@ class Training:
             if possible := [a for a in free if _holds(tables[name], list(self._in_file(a)))]:
                 raise self._doubt(tables[name], f"may be {listing(possible)} or another assay")
         return {assay: self._renamed(tables[name], assay) for name, assay in chosen.items()}
+
+    def ready(self, table: Study, layout: Layout) -> Study:
+        """Return the table as the model is to score it."""
+        if (model := self.model) is None:
+            return table
+        if table.layer not in (None, "X") and layout.layer is None:
+            warnings.warn(
+                f"The model does not record which quantity it was fitted on, and {table.layer!r} "
+                "was read. If it was another, name that with `layer=`.",
+                stacklevel=3,
+            )
+        # A model that was fitted on some columns of a bare array has their places for names.
+        is_of_some = model.panel.names != tuple(f"x{j}" for j in model.panel.positions)
+        if table.feature_names is None and is_of_some and table.X.shape[1] > model.n_features:
+            return replace(table, feature_names=table.features)
+        return table
 
     def _in_file(self, assay: str) -> dict[str, str]:
         """Map the names that an assay's own file has to those that they got in training."""
