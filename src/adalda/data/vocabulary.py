@@ -29,6 +29,9 @@ class Vocabulary:
     def _pattern(self) -> re.Pattern:
         return re.compile(self._source)
 
+    def __or__(self, other: "Vocabulary") -> "Vocabulary":
+        return Vocabulary(self._source, other._source)
+
     def __contains__(self, name: str) -> bool:
         return bool(self._pattern.fullmatch(re.sub(r"[\W_]+", " ", name.casefold()).strip()))
 
@@ -48,6 +51,8 @@ DESIGN = Vocabulary(
     r"(run|injection|inj|acquisition) ?(order|index|no|number)|injection|order|position",
     r"(\w+ )?date( \w+)?|visit|time ?point",
 )
+NUMBERINGS = COUNTERS | COUNTS_ROWS | DESIGN
+"""Numbers under one of these names would match any other numbering by accident."""
 BATCHES = Vocabulary(r"(\w+ )?(batch|plate|cohort|site|cent(er|re))( ?(id|no|nr|number))?")
 NO_SUBJECTS = Vocabulary(
     r"(.+ )?(\w*type|class|stage|grade|tissue|cluster|louvain|leiden|phase|age)( .+)?",

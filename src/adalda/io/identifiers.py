@@ -6,8 +6,18 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from adalda.data import vocabulary as words
 from adalda.data.notation import all_numbers
+from adalda.data.vocabulary import (
+    COUNTERS,
+    COUNTS_ROWS,
+    DESIGN,
+    IDS,
+    NUMBERINGS,
+    PARTNERS,
+    SAMPLE_IDS,
+    SUBJECTS,
+    SUMMARIES,
+)
 from adalda.io.grid import Grid
 
 # Whole numbers fall in rising order by chance too often in fewer rows, or among all the genes.
@@ -28,6 +38,7 @@ _SUMMARY_ROWS = 6
 BEST_ID_RANK = 3
 # IDS, CAGE, NO, X1 and ID_7 may be genes or metabolites.
 _SYMBOL = re.compile(r"(?!(?i:id)$)[A-Za-z]{1,3}|[A-Z]{4}|[A-Za-z]+[ ._-]?\d+")
+_BOOKKEEPING = IDS | DESIGN | COUNTERS
 
 
 def filled_ids(cells: NDArray) -> tuple[str, ...]:
@@ -57,9 +68,9 @@ def is_bookkeeping(grid: Grid) -> NDArray:
     numbers, n, p = grid.numbers, grid.n_rows, len(grid.header)
     found = np.array([not name for name in grid.header])
     for j, name in enumerate(grid.header[:_SUMMARY_ROWS]):
-        is_id = j < _EDGE and name in words.IDS and not _SYMBOL.fullmatch(name)
-        found[j] |= is_id or (name.startswith("N_") and name in words.SUMMARIES)
-    found[-_SUMMARY_ROWS:] |= [name in words.SUMMARIES for name in grid.header[-_SUMMARY_ROWS:]]
+        is_id = j < _EDGE and name in IDS and not _SYMBOL.fullmatch(name)
+        found[j] |= is_id or (name.startswith("N_") and name in SUMMARIES)
+    found[-_SUMMARY_ROWS:] |= [name in SUMMARIES for name in grid.header[-_SUMMARY_ROWS:]]
     head = numbers[:_ROWS_FOR_A_FRACTION]
     is_whole = ((head == np.round(head)) | np.isnan(head)).all(axis=0) & ~grid.is_text
     measured = np.flatnonzero(~grid.is_text)
@@ -74,8 +85,7 @@ def is_bookkeeping(grid: Grid) -> NDArray:
         elif spans_rows[j]:
             found[j] |= is_counter(numbers[:, j])
         if min(j, p - j) < MOST_DESCRIPTIVE or name[-2:].lower() == "id":
-            is_named = name in words.IDS or name in words.DESIGN or name in words.COUNTERS
-            found[j] |= is_named and (
+            found[j] |= name in _BOOKKEEPING and (
                 not _SYMBOL.fullmatch(name) or _is_code(numbers[:, j], among_counts)
             )
         n_found += found[j]
@@ -85,12 +95,11 @@ def is_bookkeeping(grid: Grid) -> NDArray:
 def id_rank(name: str, cells: NDArray) -> int:
     """Say how well a column's name settles that it holds the samples' own IDs, from 0 to 3."""
     is_numeric = all_numbers(cells) is not None
-    may_count = name in words.COUNTERS or name in words.COUNTS_ROWS or name in words.DESIGN
-    if name in words.PARTNERS or (is_numeric and may_count):
+    if name in PARTNERS or (is_numeric and name in NUMBERINGS):
         return 0
-    if name in words.SAMPLE_IDS or not name:
+    if name in SAMPLE_IDS or not name:
         return BEST_ID_RANK
-    return 1 if is_numeric and name not in words.IDS else 2
+    return 1 if is_numeric and name not in IDS else 2
 
 
 def settled_id_column(
@@ -121,20 +130,20 @@ def id_column(columns: Mapping[str, NDArray], blank_names: set[str]) -> str | No
     def rank(position: int, name: str) -> tuple[int, bool]:
         cells = columns[name]
         filled = [cell for cell in cells if cell]
-        if 2 * len(filled) <= len(cells) or name in words.DESIGN or name in words.SUMMARIES:
+        if 2 * len(filled) <= len(cells) or name in DESIGN or name in SUMMARIES:
             return 0, False
         unique = len(set(filled)) == len(filled)
-        unnamed = name in blank_names or name in words.COUNTERS or name in words.COUNTS_ROWS
+        unnamed = name in blank_names or name in COUNTERS or name in COUNTS_ROWS
         counts = is_numbering(cells, unnamed) or is_permutation(cells)
-        named = name in words.IDS and not unnamed
+        named = name in IDS and not unnamed
         first = position == 0 or unnamed
         tiers = [
-            unique and named and not counts and name not in words.SUBJECTS,
+            unique and named and not counts and name not in SUBJECTS,
             unique and (first or named) and not counts,
             unique and named,
             named or (first and not counts and _MOST_REPEATS * len(set(filled)) > len(filled)),
             unique and not counts,
-            unique and not unnamed and name not in words.PARTNERS and is_permutation(cells),
+            unique and not unnamed and name not in PARTNERS and is_permutation(cells),
             unique,
         ]
         tier = len(tiers) - tiers.index(True) if any(tiers) else 0
@@ -149,9 +158,9 @@ def _counts_samples(name: str, column: NDArray, is_first: bool, among_counts: bo
     values = column[np.isfinite(column)]
     if not values.size or len(np.unique(values)) < len(values):
         return False
-    if is_first and name in words.IDS and name.upper() != "IDS":  # Which is a gene.
+    if is_first and name in IDS and name.upper() != "IDS":  # Which is a gene.
         return True
-    steps, is_named = np.diff(values), name in words.COUNTS_ROWS
+    steps, is_named = np.diff(values), name in COUNTS_ROWS
     if np.ptp(values) == len(values) - 1:
         return is_named or len(values) >= _FEWEST_CONSECUTIVE
     if (steps > 0).all() or (steps < 0).all():

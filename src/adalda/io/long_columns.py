@@ -24,7 +24,7 @@ _PREVIEW_ROWS = 3000
 _MOST_NUMERIC = 6
 # With fewer rows for each sample, it may as well be a wide table of repeated visits.
 _FEWEST_FEATURES = 5
-_NO_VALUES = (words.FEATURE_FACTS, words.FEATURE_ROWS, words.COUNTERS, words.DESIGN, words.IDS)
+_NO_VALUES = words.FEATURE_FACTS | words.FEATURE_ROWS | words.COUNTERS | words.DESIGN | words.IDS
 
 
 @dataclass(frozen=True)
@@ -190,7 +190,7 @@ def _by_structure(
 
 def _may_be_value(seen: _Preview, j: int) -> bool:
     is_counter = seen.n_rows > 20 and (np.diff(as_numbers(seen.columns[j])[0]) > 0).all()
-    return not is_counter and not any(seen.header[j] in kind for kind in _NO_VALUES)
+    return not is_counter and seen.header[j] not in _NO_VALUES
 
 
 def _value_column(seen: _Preview, values: list[int], layout: Layout, *keys: int) -> int:

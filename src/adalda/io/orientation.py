@@ -23,6 +23,7 @@ from adalda.io.quantities import choose_quantity, find_quantities
 from adalda.io.sheet import Sheet
 from adalda.names import counted, folded, listing
 
+_NO_SAMPLES = FEATURE_FACTS | SUMMARIES | COUNTERS
 _MOST_SIDE_COLUMNS = 40
 _MOST_QUANTITY_COLUMNS = 10_000
 _NEARLY_AS_MUCH = 0.75
@@ -230,7 +231,7 @@ def _describes_features(grid: Grid, key: int | None, samples: set[str]) -> NDArr
             facts[j] |= is_empty[j] or j < 2
         elif name in samples:
             facts[j] = False
-        elif any(name in kind for kind in (FEATURE_FACTS, SUMMARIES, COUNTERS)):
+        elif name in _NO_SAMPLES:
             facts[j] = True
         elif j == 0:
             measured = grid.numbers[~np.isnan(grid.numbers[:, 0]), 0]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adalda.data import Study
-from adalda.data.vocabulary import COUNTERS, COUNTS_ROWS, DESIGN, IDS, PARTNERS
+from adalda.data.vocabulary import COUNTERS, IDS, NUMBERINGS, PARTNERS
 from adalda.io.header import split_header
 from adalda.io.identifiers import BEST_ID_RANK, id_column, id_rank, is_numbering, is_permutation
 from adalda.io.keys import Join, choose_join, count_matched, match_ids
@@ -66,7 +66,8 @@ class Sheet:
         names = [
             name
             for name, cells in self.columns.items()
-            if 2 * len(set(cells)) > len(cells) and (name in IDS or not _is_numbering(name, cells))
+            if 2 * len(set(cells)) > len(cells)
+            if name in IDS or not is_numbering(cells, name in NUMBERINGS)
         ]
         return list(dict.fromkeys([*([] if best is None else [best]), *names]))
 
@@ -146,7 +147,7 @@ class Sheet:
             name: cells
             for name, cells in table.columns.items()
             if name not in ("", *titles)
-            if len(set(cells)) == len(cells) and not _is_numbering(name, cells)
+            if len(set(cells)) == len(cells) and not is_numbering(cells, name in NUMBERINGS)
         }
         if table.has_ids:
             ours = {"": own} | ({} if self.id and folded(self.id) in map(folded, titles) else ours)
@@ -224,8 +225,3 @@ class Sheet:
             f"The sample IDs do not match: {count_matched(rows)} in common. {table.source} has "
             f"{listing(lost, 4)}, and {self.source} has {listing(unused, 4)}. {advice}"
         )
-
-
-def _is_numbering(name: str, cells: NDArray) -> bool:
-    """Whether a column is numbers that could match any other numbering by accident."""
-    return is_numbering(cells, name in COUNTERS or name in COUNTS_ROWS or name in DESIGN)
