@@ -218,6 +218,14 @@ def test_gct_nulls_and_quotes(write):
     assert table.descriptions == ('"beta actin', '"odd', "TP53")
 
 
+@pytest.mark.parametrize("null", ["-666.0", "\uff0d666", "-6.66E+02", "(666)", "(666,00)", "666-"])
+def test_a_gct_null_in_a_spreadsheets_format(write, null):
+    text = GCT_13.replace("\tlung\tskin\n", f"\t{null}\t666\n").replace("ACTB", null)
+    table = read_table(write(text))
+    assert table.column("tissue").tolist() == ["lung", "skin", "", "666"]
+    assert table.descriptions == ("", "TP53")
+
+
 def test_geos_channels_stay_apart(write):
     second = '!Sample_characteristics_ch2\t"age: 1"\t"age: 2"\t"age: 3"\t"age: 4"\n!series_m'
     table = read_table(write(GEO.replace("!series_m", second, 1)))

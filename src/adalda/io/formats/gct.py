@@ -1,19 +1,22 @@
 """GenePattern's GCT 1.2 and 1.3 tables, and its CLS files of classes."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from adalda.data import Study
-from adalda.data.notation import as_numbers
 from adalda.io.file import File
 from adalda.io.fixed import features_in_rows
 from adalda.io.header import split_header
 from adalda.io.rows import without_blanks
 from adalda.io.sheet import Sheet
-from adalda.names import distinct, listing
+from adalda.names import distinct, folded, listing
 
-_NULL = -666
+# An annotation of -666 is empty. A spreadsheet's number formats may show it as (666) or 666-.
+_DIGITS = r"(666([.,]0+)?|6[.,]660*e\+?0*2)"
+_NULL = re.compile(rf"[-\u2212]{_DIGITS}|\({_DIGITS}\)|{_DIGITS}-")
 
 
 def read(file: File) -> Study:
@@ -32,14 +35,17 @@ def read(file: File) -> Study:
             f"{len(body) - n_columns:,} and {len(header) - 1 - n_facts:,}. It is cut short, or "
             "that line needs correcting."
         )
-    about_samples = body.text(range(n_columns), range(len(header)))
-    is_null = as_numbers(about_samples.flat)[0] == _NULL
-    about_samples[is_null.reshape(about_samples.shape)] = ""
+    about_samples = _without_nulls(body.text(range(n_columns), range(len(header))))
     body = body.take(range(n_columns, len(body)))
     cells = body.columns(range(1 + n_facts))
+    cells[1:] = _without_nulls(cells[1:])
     facts = dict(zip(distinct(header[: 1 + n_facts]), cells, strict=True))
     table = features_in_rows(header, body, layout, range(1 + n_facts, len(header)), facts)
     return replace(table, columns={row[0]: row[1 + n_facts :] for row in about_samples})
+
+
+def _without_nulls(cells: NDArray) -> NDArray:
+    return np.frompyfunc(lambda cell: "" if _NULL.fullmatch(folded(cell)) else cell, 1, 1)(cells)
 
 
 def read_cls(text: str, source: str) -> Sheet:
