@@ -112,6 +112,12 @@ def test_a_row_with_no_id_and_only_gap_marks_is_skipped(write, marks, line):
     assert_array_equal(table.X, np.arange(1.5, 10).reshape(3, 3))
 
 
+@pytest.mark.parametrize("units", [",-,-,-", ",NA,,n/a"])
+def test_a_row_of_units_does_not_turn_the_table(write, units):
+    rows = [f"{name},{k}.5,2.5,3.5" for k, name in enumerate("wxyz")]
+    assert read_table(write("\n".join(["id,a,b,c", units, *rows]))).samples == tuple("wxyz")
+
+
 def test_a_row_of_limits_is_found_under_a_row_of_gap_marks(write):
     table = read_table(write("sample,a,b\n,-,-\nLOD,0.5,0.5\nx,1.5,2.5\ny,4.5,5.5\n"))
     assert table.samples == ("x", "y")

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from adalda.data.gaps import CENSORED, has_reason
+from adalda.data.gaps import CENSORED, Gap, has_reason
 from adalda.data.matrix import LARGEST
 from adalda.data.notation import Notation, doubtful_cell, is_number
 from adalda.data.vocabulary import FEATURE_FACTS, IDS
@@ -88,6 +88,14 @@ class Grid:
     def columns(self, positions: Sequence[int] | NDArray) -> NDArray:
         """Return whole columns as text, one in each row of the result."""
         return self.text(range(self.n_rows), list(positions)).T
+
+    def empty_rows(self, key: int) -> NDArray:
+        """Return which rows have no ID in this column and only gap marks, as a row of units may."""
+        found = np.isnan(self.numbers[:, key]) & ~self.is_word[:, key]
+        rows = np.flatnonzero(found).tolist()
+        says_nothing = has_reason(self.numbers[rows], Gap.UNEXPLAINED) & ~self.is_word[rows]
+        found[rows] = says_nothing.all(axis=1) & (self.text(rows, [key])[:, 0] == "")
+        return found
 
     def find(self, names: Collection[str]) -> list[int]:
         """Return the columns that have one of these folded names."""

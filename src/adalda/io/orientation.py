@@ -36,6 +36,9 @@ def samples_lie_in_rows(grid: Grid, layout: Layout, sheet: Sheet | None) -> bool
     if layout.samples_in:
         return layout.samples_in == "rows"
     header = grid.header
+    is_empty = grid.empty_rows(int(grid.is_text.argmax()))
+    if is_empty.any() and not is_empty.all():  # They are neither samples nor features.
+        grid = grid.take(np.flatnonzero(~is_empty))
     if layout.feature_column and grid.find([folded(layout.feature_column)]):
         return False
     sides = [cells.tolist() for cells in grid.columns(_side_columns(grid))]

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adalda.data import Study
-from adalda.data.gaps import Gap, has_reason
 from adalda.data.notation import as_numbers
 from adalda.data.vocabulary import FEATURE_IDS, IDS
 from adalda.io.annotations import readable_column
@@ -53,7 +52,7 @@ def interpret(grid: Grid, layout: Layout, sheet: Sheet | None) -> Study:
         layout = replace(layout, id=None)  # It names the sheet's column alone.
     key = _id_column(columns, unnamed, layout, grid.source)
     if in_rows and key is not None and "" in columns[key]:
-        is_empty = _empty_rows(whole, others[names.index(key)])
+        is_empty = whole.empty_rows(others[names.index(key)])
         if is_empty.any() and not is_empty.all():
             # Such a row may have hidden a counter, or the rows of limits under it.
             return interpret(whole.take(np.flatnonzero(~is_empty)), asked, sheet)
@@ -79,12 +78,6 @@ def interpret(grid: Grid, layout: Layout, sheet: Sheet | None) -> Study:
         source=grid.source,
         notes=tuple(notes),
     )
-
-
-def _empty_rows(grid: Grid, key: int) -> NDArray:
-    """Return which rows have no ID and only gap marks, as a row of units may."""
-    says_nothing = has_reason(grid.numbers, Gap.UNEXPLAINED) & ~grid.is_word
-    return (grid.columns([key])[0] == "") & says_nothing.all(axis=1)
 
 
 def _is_feature(grid: Grid, layout: Layout, sheet: Sheet | None) -> NDArray:
