@@ -107,6 +107,32 @@ def test_a_missing_extra_says_how_to_install_it(write, monkeypatch, start, modul
         read_table(write(start))
 
 
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"format": "maxquant"}, "lacks MaxQuant's 'Protein IDs'"),
+        ({"format": "fragpipe"}, "lacks FragPipe's 'Protein'"),
+        ({"format": "olink"}, "lacks Olink's rows"),
+        ({"format": "biocrates"}, "lacks Biocrates' row"),
+        ({"format": "plink"}, "does not start with FID IID"),
+        ({"format": "npy"}, "damaged or cut short"),
+        ({"format": "exel"}, "Did you mean 'excel'"),
+        ({"samples_in": "across"}, "must be 'rows' or 'columns'"),
+        ({"decimal": ";"}, "decimal must be"),
+        ({"exclude": "m1"}, "a list of names, not one string"),
+        ({"separator": "::"}, "A separator is one character"),
+        ({"header_line": 99}, "no header on line 99"),
+        ({"feature_column": "gene"}, "has its features in columns"),
+        ({"group_pattern": "("}, "is no regular expression"),
+        ({"group_pattern": "S", "groups": False}, "does not apply beside"),
+        ({"features": ["other"]}, "None of the listed features"),
+    ],
+)
+def test_an_option_that_does_not_fit_is_named(write, options, message):
+    with pytest.raises(ValueError, match=message):
+        read_study(write(TEXT), "Class", **options)
+
+
 def mutate(text, rng):
     pieces = [*'\t,;"\n\r #!:.-+_0e\x1f', "NA", "Class", "\n\n", "1e999", "²", "9" * 30]
     for _ in range(rng.randint(1, 4)):

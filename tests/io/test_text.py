@@ -2,6 +2,8 @@
 
 import csv
 import io
+import subprocess
+import sys
 from unittest import mock
 
 import numpy as np
@@ -64,6 +66,14 @@ def test_a_name_is_never_a_formula(write, name):
     assert (
         read_names(write(format_csv(["feature", "weight"], [[name, 1]])))[0].strip() == name.strip()
     )
+
+
+def test_a_csv_is_read_without_what_other_files_and_models_need(write):
+    path = write("id,a,b\nx,1.5,2.5\ny,3.5,4.5\n")
+    code = "import sys, adalda; adalda.read_table(sys.argv[1]); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code, path], text=True).split()
+    others = {"adalda.model", "adalda.io.formats.parquet", "pandas", "scipy", "xopen"}
+    assert others.isdisjoint(loaded)
 
 
 def test_other_cells_stay_as_they_are():
