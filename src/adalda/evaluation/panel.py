@@ -22,6 +22,9 @@ _FEWEST_PAIRS, _LEAST_OVERLAP = 5, 0.7
 _LEAST_CORRELATION, _MOST_COST = 0.7, 0.03
 _MOST_SUBSTITUTED = 200
 
+Neighbours = Mapping[int, list[tuple[int, float]]]
+"""For a place in the panel, the positions and correlations of the features nearest to it."""
+
 
 @dataclass(frozen=True)
 class Substitute:
@@ -102,6 +105,7 @@ class Panel:
         model: Model,
         study: Study,
         markers: dict[str, NDArray],
+        neighbours: Neighbours,
         frequency: NDArray,
         error: float,
     ) -> Self:
@@ -124,13 +128,10 @@ class Panel:
         rows = with_roles(panel_rows(model), model, markers)
         places = {name: j for j, name in enumerate(model.panel.names)}
         order = [places[row["feature"]] for row in rows]
-        leading = order[:_MOST_SUBSTITUTED]
-        closest = closest_features(values[:, leading], study.X, positions)
-        nearest = dict(zip(leading, closest, strict=True))
         swaps = _Swaps(np.nan_to_num(scored), model.rule.weights, truth, error)
 
         def substitutes(j: int) -> Iterator[Substitute]:
-            for at, r in nearest.get(j, ()):
+            for at, r in neighbours.get(j, ()):
                 if abs(r) >= _LEAST_CORRELATION:
                     cost = swaps.cost(j, dense(take(study.X, columns=[at]))[:, 0])
                     if cost <= _MOST_COST:
@@ -186,6 +187,16 @@ def _effects_by_cohort(
     return {
         str(n): np.subtract(*(column_means(side[batches == n]) for side in sides)) for n in names
     }
+
+
+def closest_to_panel(model: Model, prepared: Any) -> Neighbours:
+    """Return the neighbours of the features with the largest effects."""
+    places = {name: j for j, name in enumerate(model.panel.names)}
+    if not (leading := [places[row["feature"]] for row in panel_rows(model)[:_MOST_SUBSTITUTED]]):
+        return {}
+    values = dense(take(prepared, columns=[model.panel.positions[j] for j in leading]))
+    closest = closest_features(values, prepared, model.panel.positions)
+    return dict(zip(leading, closest, strict=True))
 
 
 def closest_features(

@@ -11,17 +11,15 @@ from numpy.typing import NDArray
 
 from adalda import estimators
 from adalda.data import Study
-from adalda.data.matrix import is_lazy
 from adalda.discovery import Fit
 from adalda.estimators import Workflow
 from adalda.evaluation.assays import assay_gains, assay_names
 from adalda.evaluation.clinical import ClinicalComparison, clinical_variables
 from adalda.evaluation.cohorts import Transfer, by_cohort
-from adalda.evaluation.confounding import find_associations
+from adalda.evaluation.description import Description
 from adalda.evaluation.design import Design
 from adalda.evaluation.findings import Setting
 from adalda.evaluation.heldout import HeldOut
-from adalda.evaluation.overview import Overview, overview_rows
 from adalda.evaluation.panel import Panel
 from adalda.evaluation.permutation import (
     PermutationTest,
@@ -33,6 +31,7 @@ from adalda.evaluation.result import Evaluation
 from adalda.evaluation.stability import error_by_size, selection_frequency
 from adalda.evaluation.threshold import Goal
 from adalda.evaluation.trials import Progress, Tally, Task, Trial, assemble, inner_splits, score
+from adalda.model import Model
 from adalda.names import listing
 from adalda.options import build_workflow
 from adalda.prepare import Adjustment
@@ -164,14 +163,14 @@ def _evaluate(
     # Fit on all samples, and then in each fold.
     if not fitted or fitted.study.features != study.features:  # Some may be clinical variables.
         fitted = Fit.of(design.workflow, study)
-    final = fitted.workflow
+    final, positive = fitted.workflow, goal and study.classes[goal.positive]
     model = final.to_model() if final.is_linear_ else None
     on_test = _score(test, final, study) if test else None
     tally.count(1)
-    n_jobs = jobs_for(study.X, tally.n_jobs)
-    with meanwhile(partial(_described, fitted, goal, seed), n_jobs) as description:
+    describe = partial(Description.of, fitted, model, positive, seed)
+    with meanwhile(describe, jobs_for(study.X, tally.n_jobs)) as described:
         folds = tally.run(tasks)
-    resampled = HeldOut.of(folds, study)
+    resampled, description = HeldOut.of(folds, study), described()
 
     # Measure: on the test set if there is one, and otherwise on the folds.
     trials, scored = folds, study
@@ -181,20 +180,50 @@ def _evaluate(
     if goal and goal.specificity:
         threshold = goal.threshold(resampled.probabilities, study)
         held_out = replace(held_out, calls=goal.calls(trials, study))
-        model = model and model.with_threshold(study.classes[goal.positive], threshold)
+        model = model and model.with_threshold(positive, threshold)
     if permutations and test:
         permutation = PermutationTest.of(held_out, rescored_aucs(held_out, permutations, seed))
     elif permutations:
         permutation = PermutationTest.of(held_out, refitted_aucs(design, shuffles, tally))
 
-    # Describe the data and the panel.
-    shown, overview, markers = description()
+    return Evaluation(
+        **vars(held_out.performance()),
+        **_of_the_panel(study, model, description, folds, resampled),
+        **_of_the_cohorts(design, final, trials, held_out, scored),
+        setting=Setting.of(design, final),
+        held_out=held_out,
+        model=model,
+        assays=assay_gains(design, resampled, tally) if each_assay else {},
+        operating_point=goal.measure(held_out, threshold) if goal else None,
+        clinical=ClinicalComparison.of(clinical, trials, scored, study) if clinical else None,
+        permutation=permutation,
+        associations=description.associations,
+        copies=tuple(tuple(study.samples[i] for i in copy) for copy in design.copies),
+        overview=description.overview,
+    )
+
+
+def _of_the_panel(
+    study: Study, model: Model | None, about: Description, folds: list[Trial], resampled: HeldOut
+) -> dict[str, Any]:
     frequency, panel = np.empty(0), None
-    if model:
+    if model and about.markers:
         frequency = selection_frequency(folds, model.n_features)
         error = resampled.performance().error.value
-        panel = Panel.of(model, shown, markers, frequency, error)
+        panel = Panel.of(model, about.shown, about.markers, about.neighbours, frequency, error)
+    selected = np.argsort(-frequency, kind="stable")[: np.count_nonzero(frequency)]
+    return {
+        "panel": panel,
+        "selection_frequency": {study.features[j]: float(frequency[j]) for j in selected},
+        "error_by_size": error_by_size(folds, resampled),
+        "markers": None if about.markers is None else pd.DataFrame(about.markers),
+    }
 
+
+def _of_the_cohorts(
+    design: Design, final: Workflow, trials: list[Trial], held_out: HeldOut, scored: Study
+) -> dict[str, Any]:
+    test, is_left_out = design.test, design.batches is not None
     not_called, transfer = (), None
     if trials[0].withheld is not None:
         withheld = assemble(trials, (trial.withheld for trial in trials)).mean(axis=0)
@@ -202,35 +231,15 @@ def _evaluate(
     if trials[0].otherwise is not None:
         is_moved = (test.new_batch if test else design.new_batch) == CENTER
         transfer = Transfer.of(held_out, assemble(trials, (t.otherwise for t in trials)), is_moved)
-    is_left_out = design.batches is not None
-    batches = design.batches if is_left_out else None if test else _batches(final, study)
+    batches = design.batches if is_left_out else None if test else _batches(final, scored)
     cohorts = by_cohort(held_out, batches, is_left_out)
-
-    return Evaluation(
-        **vars(held_out.performance()),
-        setting=Setting.of(design, final),
-        held_out=held_out,
-        model=model,
-        panel=panel,
-        selection_frequency={
-            study.features[j]: float(frequency[j])
-            for j in np.argsort(-frequency, kind="stable")[: np.count_nonzero(frequency)]
-        },
-        error_by_size=error_by_size(folds, resampled),
-        error_by_batch={name: own.error for name, own in cohorts.items() if is_left_out},
-        cohorts=cohorts,
-        transfer=transfer,
-        assays=assay_gains(design, resampled, tally) if each_assay else {},
-        markers=None if markers is None else pd.DataFrame(markers),
-        not_called=not_called,
-        operating_point=goal.measure(held_out, threshold) if goal else None,
-        clinical=ClinicalComparison.of(clinical, trials, scored, study) if clinical else None,
-        permutation=permutation,
-        associations=find_associations(overview, shown, final.preparation_),
-        copies=tuple(tuple(study.samples[i] for i in copy) for copy in design.copies),
-        far_outside=not_called if test else (),
-        overview=overview,
-    )
+    return {
+        "cohorts": cohorts,
+        "error_by_batch": {name: own.error for name, own in cohorts.items() if is_left_out},
+        "transfer": transfer,
+        "not_called": not_called,
+        "far_outside": not_called if test else (),
+    }
 
 
 def learn_threshold(
@@ -253,17 +262,6 @@ def learn_threshold(
     tasks = [Task(split, study.y) for split in design.splits]
     folds = Tally(design, len(tasks), n_jobs, progress).run(tasks)
     return goal.threshold(HeldOut.of(folds, study).probabilities, study)
-
-
-def _described(fitted: Fit, goal: Goal | None, seed: int) -> tuple[Study, Overview, Any]:
-    """Return what needs no folds: some prepared samples, their outline, and any marker table."""
-    study, final = fitted.study, fitted.workflow
-    rows = overview_rows(study.y, study.X.shape[1], seed)
-    shown = final.prepare(study.with_samples(rows))
-    shown = replace(shown, X=shown.X.compute()) if is_lazy(shown.X) else shown
-    overview = Overview.of(shown.X, np.unique(study.y, return_inverse=True)[1][rows])
-    positive = goal and study.classes[goal.positive]
-    return shown, overview, fitted.marker_table(positive) if final.is_linear_ else None
 
 
 def _score(test: SeparateTest, final: Workflow, training: Study) -> Trial:
