@@ -18,7 +18,7 @@ from adalda.learners.validation import (
 from adalda.memory import require_memory
 from adalda.methods.batches import least_favourable_shares
 from adalda.methods.discriminant import Discriminant
-from adalda.methods.programs import class_pairs
+from adalda.methods.programs import program_pairs
 from adalda.methods.shaping import gap_steps, shaped, unshifted
 from adalda.methods.summary import choose_sentinels, training_range
 from adalda.model import LinearRule
@@ -89,7 +89,7 @@ class LinearLearner:
 
     def _vectors_held(self, n_classes: int) -> int:
         """Return about how many vectors of length p a fit holds at once."""
-        return 20 + 5 * n_classes + 2 * len(class_pairs(n_classes))
+        return 20 + 5 * n_classes + 2 * len(program_pairs(n_classes))
 
     def _measured(self, matrix: Matrix, labels: NDArray) -> Moments:
         try:

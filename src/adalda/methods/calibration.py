@@ -9,6 +9,7 @@ scores is the model.
 import numpy as np
 from numpy.typing import NDArray
 
+from adalda.methods.contrasts import contrast_weights
 from adalda.methods.coupling import coupled, tempered
 from adalda.methods.discriminant import Discriminant
 from adalda.methods.programs import Direction
@@ -28,13 +29,12 @@ def calibrated(moments: Moments, directions: list[Direction]) -> Discriminant:
     small = len(features) <= _LARGEST_COVARIANCE
     covariance = moments.correlation.block(features) if small else None
 
-    B, contrasts = np.zeros((len(directions), len(features))), np.zeros((len(directions), K))
+    B = np.zeros((len(directions), len(features)))
+    contrasts = contrast_weights([direction.pair for direction in directions], moments.sizes)
     optimism, variances = np.empty((K, len(directions))), np.empty(len(directions))
     for row, (direction, own) in enumerate(zip(directions, used, strict=True)):
         beta = direction.solution.beta[direction.solution.beta != 0]
-        B[row, features.searchsorted(own)], (a, b) = beta, direction.pair
-        sizes = np.maximum(moments.sizes[a], 1)
-        contrasts[row, a], contrasts[row, b] = -sizes / sizes.sum(), 1
+        B[row, features.searchsorted(own)] = beta
         optimism[:, row], variances[row] = _leaving_one_out(moments, own, beta, direction.tolerance)
 
     score_means = means @ B.T - contrasts.T * optimism

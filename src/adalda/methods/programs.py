@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
 
+from adalda.methods.contrasts import Pair, class_pairs
 from adalda.moments import Explicit, Moments
 from adalda.solver import Program, Solution, solve, solve_path
-
-Pair = tuple[list[int], int]
-"""One class, or all the rest, and the class that is set against it."""
 
 # Beyond this there would be over a thousand pairs, so each class is set against the rest.
 _MOST_CLASSES_IN_PAIRS = 45
@@ -104,10 +101,8 @@ def sample_sizes(moments: Moments, pair: Pair) -> NDArray | float:
     return _harmonic_mean(moments.counts, pair) / caution
 
 
-def class_pairs(K: int) -> list[Pair]:
-    if K <= _MOST_CLASSES_IN_PAIRS:
-        return [([a], b) for a, b in combinations(range(K), 2)]
-    return [([a for a in range(K) if a != b], b) for b in range(K)]
+def program_pairs(K: int) -> list[Pair]:
+    return class_pairs(K, _MOST_CLASSES_IN_PAIRS)
 
 
 def _harmonic_mean(counts: NDArray, pair: Pair) -> NDArray:
@@ -122,7 +117,7 @@ def _norm_weights(moments: Moments, standardize: bool) -> NDArray:
 
 def _batches(moments: Moments) -> Iterator[list[Pair]]:
     K, p = moments.means.shape
-    pairs, size = class_pairs(K), max(_BATCH_VALUES // p, 1)
+    pairs, size = program_pairs(K), max(_BATCH_VALUES // p, 1)
     size = min(size, _BATCH_WITHOUT_PASSES) if isinstance(moments.unshrunk, Explicit) else size
     for start in range(0, len(pairs), size):
         yield pairs[start : start + size]

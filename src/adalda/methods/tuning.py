@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adalda.methods.calibration import calibrated
-from adalda.methods.programs import class_pairs, lpd_path
+from adalda.methods.programs import lpd_path, program_pairs
 from adalda.moments import Moments, sample_moments
 from adalda.solver import Status
 from adalda.storage import Matrix
@@ -25,7 +25,7 @@ def noise_level(moments: Moments, standardize: bool) -> float:
 def tolerance_grid(moments: Moments, standardize: bool, size: int) -> NDArray:
     """Spread tolerances evenly in logarithm, from the empty rule to well inside the noise."""
     unit = 1.0 if standardize else np.where(moments.usable, moments.scale, 0)
-    pairs = class_pairs(len(moments.sizes))
+    pairs = program_pairs(len(moments.sizes))
     d = np.sort(np.max([np.abs(moments.difference(*pair) * unit) for pair in pairs], axis=0))
     largest = d[-1] or 1.0
     smallest = max(

@@ -46,4 +46,5 @@ class Projection:
         unique += constants.DISAGREEMENT_WEIGHT * training.disagreement(columns)
         T = F.T @ F
         T.flat[:: len(T) + 1] += unique
-        return cls(T, F.T @ G + (uniques * W)[:, features].T, G.T @ G + (uniques * W) @ W.T)
+        own = uniques * W
+        return cls(T, F.T @ G + own[:, features].T, G.T @ G + own @ W.T)

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from adalda.methods.contrasts import class_pairs, contrast_weights
 from adalda.methods.factor.constants import POOL_CELLS
 from adalda.methods.factor.holdout import HoldOut
 from adalda.moments.spectrum import Spectrum
@@ -152,9 +152,4 @@ def _can_leave_out(batches: NDArray, targets: NDArray, groups: NDArray | None) -
 
 
 def class_contrasts(sizes: NDArray) -> NDArray:
-    """Return all pairs of classes or, for many classes, each against the rest."""
-    identity = np.eye(K := len(sizes))
-    if K <= _MOST_CLASSES_IN_PAIRS:
-        return np.array([identity[b] - identity[a] for a, b in combinations(range(K), 2)])
-    others = (1 - identity) * sizes
-    return identity - others / others.sum(axis=1, keepdims=True)
+    return contrast_weights(class_pairs(len(sizes), _MOST_CLASSES_IN_PAIRS), sizes)
