@@ -93,8 +93,8 @@ def test_a_centred_cohort_is_not_taken_to_have_the_training_mix(center, is_train
     [
         ((0.2, 0.2, 0.2), 0.2),
         ((0.16, 0.2, 0.24), 0.2),  # Within chance.
-        ((0.0, 0.2, 0.4), 0.2 + np.sqrt(0.04 - 0.16 / 50)),  # Variance less p (1 - p) / n.
-        ((0.0, 0.1, 0.8), 0.5),
+        ((0.0, 0.2, 0.4), 0.2 + np.sqrt(0.04 - 0.16 / 50) / 2),  # Variance less p (1 - p) / n.
+        ((0.0, 0.1, 0.8), 0.4),
     ],
 )
 def test_priors_even_out_as_far_as_the_batches_differ(mixes, share):

@@ -16,7 +16,7 @@ from adalda.learners.validation import (
     require_labels,
 )
 from adalda.memory import require_memory
-from adalda.methods.batches import least_favourable_shares
+from adalda.methods.batches import guarded_shares
 from adalda.methods.discriminant import Discriminant
 from adalda.methods.programs import program_pairs
 from adalda.methods.shaping import gap_steps, shaped, unshifted
@@ -63,7 +63,7 @@ class LinearLearner:
         record_columns(self, self.schema_.feature_names, matrix.shape[1])
         self.classes_, labels = encode_labels(require_labels(self, X, y), matrix.shape[0])
         batches = self._batches(X)
-        sizes = np.bincount(labels) if batches is None else least_favourable_shares(labels, batches)
+        sizes = np.bincount(labels) if batches is None else guarded_shares(labels, batches)
         self.priors_ = class_priors(self.priors, self.classes_, sizes)
         vectors = self._vectors_held(len(self.classes_))
         require_memory(

@@ -11,6 +11,8 @@ from adalda.prepare import Adjustment
 
 # A feature that is nearly constant in a batch says nothing of that batch's scale.
 _LARGEST_LOG_SCALE = 1.0
+# The priors go halfway to the hardest mix. All the way costs too much where the signal is weak.
+_GUARD = 0.5
 
 
 def keeping_classes(
@@ -54,11 +56,11 @@ def keeping_classes(
     return replace(step, effects=kept, slopes=slopes)
 
 
-def least_favourable_shares(labels: NDArray, batches: NDArray) -> NDArray:
-    """Return the classes' shares, moved toward equal ones as far as the batches' mixes vary.
+def guarded_shares(labels: NDArray, batches: NDArray) -> NDArray:
+    """Return the classes' shares, moved toward equal ones if the batches' mixes vary beyond chance.
 
-    Of all mixes within one standard deviation of the pooled one, that is the hardest to classify,
-    so its rule guards against the others (Gamma-minimax). Variation by chance does not count.
+    Of all mixes within one standard deviation of the pooled one, the most even is the hardest to
+    classify, so its rule guards against the others (Gamma-minimax).
     """
     counts = np.eye(batches.max() + 1)[batches].T @ np.eye(labels.max() + 1)[labels]
     sizes, shares, n = counts.sum(axis=1), counts.sum(axis=0) / len(labels), len(labels)
@@ -67,4 +69,5 @@ def least_favourable_shares(labels: NDArray, batches: NDArray) -> NDArray:
     chance = (len(sizes) - 1) * (1 - shares @ shares)
     variance = max(between - chance, 0) / max(n - sizes @ sizes / n, 1)
     toward_equal = 1 / len(shares) - shares
-    return shares + toward_equal * np.sqrt(min(variance / (toward_equal @ toward_equal + 1e-12), 1))
+    reach = np.sqrt(min(variance / (toward_equal @ toward_equal + 1e-12), 1))
+    return shares + _GUARD * reach * toward_equal
