@@ -122,7 +122,7 @@ def test_another_gene_list_and_a_short_reference():
     with pytest.warns(UserWarning, match="lacks"):
         assert np.abs(model.predict_proba(frame[kept]) - model.predict_proba(frame)).mean() < 0.02
     short = adalda.fit(Study.from_arrays(frame, Y), max_reference=10)
-    panel, reference, _ = short.features_read
+    panel, reference, _, _ = short.features_read
     assert len(reference) <= 10
     assert np.mean(short.predict(7 * frame[sorted({*panel.names, *reference.names})]) == Y) > 0.9
 

@@ -42,9 +42,8 @@ class Training:
         else:
             names, assays, width = source.panel.names, source.preparation.assays, source.n_features
             assay_of = {name: "" for own in source.features_read for name in own.names}
-            if source.sentinels and source.sentinels.preparation.assays:
-                watched = source.sentinels.features.names, source.sentinels.preparation.assays
-                assay_of |= zip(*watched, strict=True)
+            for own in source.watched:
+                assay_of |= zip(own.features.names, own.preparation.assays or (), strict=False)
             for step in source.preparation.of_kind(Normalization):
                 assay_of |= dict.fromkeys(step.reference.names, step.assay or "")
         assay_of |= zip(names, assays or [""] * len(names), strict=True)
@@ -60,9 +59,9 @@ class Training:
         """Return the layout with what the reader should look for."""
         if model := self.model:
             layout = replace(layout, columns=(*layout.columns, *model.preparation.covariates))
-        if model and model.sentinels:  # These only check a sample, and it can do without them.
-            *needed, sentinels = (own.names for own in model.features_read)
-            layout = replace(layout, optional=tuple(set(sentinels).difference(*needed)))
+        if model and model.watched:  # These only check a sample, and it can do without them.
+            needed = (own.names for own in model.features_read[: -len(model.watched)])
+            layout = replace(layout, optional=tuple(set(self.assay_of).difference(*needed)))
         in_files = (name for assay in self.assays for name in self._in_file(assay))
         return replace(
             layout,

@@ -118,7 +118,7 @@ class FactorAdaLDA(LinearLearner):
     ['gene0', 'gene1', 'gene2']
     """
 
-    _takes_gaps = True
+    _takes_gaps = _keeps_signatures = True
 
     def __init__(
         self,

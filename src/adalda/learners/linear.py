@@ -20,13 +20,13 @@ from adalda.methods.batches import guarded_shares
 from adalda.methods.discriminant import Discriminant
 from adalda.methods.programs import program_pairs
 from adalda.methods.shaping import gap_steps, shaped, unshifted
-from adalda.methods.summary import choose_sentinels, training_range
+from adalda.methods.summary import Watched, training_range, watched
 from adalda.model import LinearRule
 from adalda.model.model import EVIDENCE_LEVEL
 from adalda.moments import Moments, sample_moments
 from adalda.moments.sample import UnboundedValues
 from adalda.names import listing
-from adalda.prepare import Censoring, Imputation, NormalScores, Preparation, TrainingRange
+from adalda.prepare import Censoring, Imputation, NormalScores, Preparation
 from adalda.storage import Matrix, store
 
 
@@ -41,8 +41,9 @@ class LinearLearner:
     feature_names_in_: NDArray
     rule_: LinearRule
     p_value_: float
-    sentinels_: tuple[NDArray, TrainingRange] | None
+    watched_: Watched
     _takes_gaps = False
+    _keeps_signatures = False  # They would add a tenth to the time of the fastest fits.
 
     @property
     def selected_features_(self) -> NDArray:
@@ -133,11 +134,9 @@ class LinearLearner:
         p_value = getattr(self, "p_value_", 0.0)  # The classical baselines make no test.
         found = found.pruned().doubted(p_value, n_samples)
         steps = (steps or Preparation()).for_columns(found.features)
-        (moments, assays), self.sentinels_ = self.__dict__.pop("_seen"), None
-        watched = choose_sentinels(moments, found.features, assays)
+        (moments, assays), self.watched_ = self.__dict__.pop("_seen"), {}
         if X is not None:
-            X.prefetch(watched, found.features)
-            self.sentinels_ = watched, training_range(moments, watched, X)
+            self.watched_ = watched(moments, found.features, assays, X, self._keeps_signatures)
         extent = training_range(moments, found.features, X)
         filling, shaping = steps.split_at(NormalScores)
         if missing != "random" and not steps.of_kind(Censoring):  # A new sample may be censored.

@@ -17,6 +17,7 @@ from adalda.prepare import (
     Logarithm,
     Normalization,
     Preparation,
+    Signatures,
     TrainingRange,
     ZerosAsGaps,
 )
@@ -28,11 +29,15 @@ _MOST_ABSENT = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    """The panel's values as measured and as prepared, and the sentinels' if the data has any."""
+    """The panel's values as measured and as prepared, and the sentinels' if the data has any.
+
+    `is_mismatched` flags the rows that fail the check of the model's `Signatures`.
+    """
 
     raw: NDArray
     panel: NDArray
     sentinels: NDArray | None
+    is_mismatched: NDArray
 
     @classmethod
     def of(
@@ -41,6 +46,7 @@ class Inputs:
         panel: Features,
         preparation: Preparation,
         sentinels: Sentinels | None,
+        signatures: Sentinels | None,
         new_batch: str | None,
     ) -> Self:
         def prepared(raw: NDArray, steps: Preparation) -> NDArray:
@@ -50,14 +56,18 @@ class Inputs:
         raw = panel.gather(study.X, found)
         raw[blank := _blank_rows(study, raw, preparation)] = Gap.NOT_MEASURED.cell()
         values = np.array(prepared(raw, preparation))
-        if (
-            sentinels is None
-            or (found := sentinels.features.look_up(study.feature_names)).max(initial=-1) < 0
-        ):
-            return cls(raw, values, None)
-        watched = sentinels.features.gather(study.X, found, lenient=True)
-        watched[blank] = Gap.NOT_MEASURED.cell()
-        return cls(raw, values, np.array(prepared(watched, sentinels.steps(preparation))))
+
+        def watched(own: Sentinels | None) -> NDArray | None:
+            if not own or (found := own.features.look_up(study.feature_names)).max(initial=-1) < 0:
+                return None
+            cells = own.features.gather(study.X, found, lenient=True)
+            cells[blank] = Gap.NOT_MEASURED.cell()
+            return np.array(prepared(cells, own.steps(preparation)))
+
+        is_mismatched = np.zeros(len(values), bool)
+        if signatures and (cells := watched(signatures)) is not None:
+            is_mismatched = signatures.preparation.of_kind(Signatures)[0].mismatched(cells)
+        return cls(raw, values, watched(sentinels), is_mismatched)
 
     def for_moving(self, rows: Any, ranges: list[TrainingRange]) -> tuple[NDArray, TrainingRange]:
         """Return these rows of the panel and then the sentinels, and the training range of all."""
@@ -72,6 +82,7 @@ class Inputs:
 
     def align(self, rows: Any, move: Move) -> None:
         k = self.panel.shape[1]
+        self.is_mismatched[rows] = False  # The signatures are not moved, so they no longer hold.
         self.panel[rows] = move.alignment.apply(self.panel[rows], None, slice(k))
         if self.sentinels is not None:
             self.sentinels[rows] = move.alignment.apply(self.sentinels[rows], None, slice(k, None))

@@ -43,7 +43,7 @@ def _from_version_1(model: Document) -> Document:
         if not any(knee):  # For a cell such as "<0.5", whose limit version 1 did not read.
             add("censoring", **ends, is_raw=False, blank_is_above=False)
     preparation = {"steps": steps, "assays": None}
-    added = {"preparation": preparation, "p_value": None, "sentinels": None}
+    added = {"preparation": preparation, "p_value": None, "sentinels": None, "signatures": None}
     return model | added | {"panel": _features(model["panel"])}
 
 

@@ -72,8 +72,9 @@ class Model:
         Which of a file's several matrices the model was fitted on.
     p_value : float, optional
         For the hypothesis that the training classes did not differ. See `has_evidence`.
-    sentinels : Sentinels, optional
-        Further features that show whether a sample is like the training samples.
+    sentinels, signatures : Sentinels, optional
+        Further features that show whether a sample is on the scale of the training samples, and
+        whether it is like any class. A moved model has no signatures.
 
     Examples
     --------
@@ -94,6 +95,7 @@ class Model:
     layer: str | None = None
     p_value: float | None = None
     sentinels: Sentinels | None = None
+    signatures: Sentinels | None = None
 
     @classmethod
     def from_estimator(
@@ -136,12 +138,10 @@ class Model:
             first = preparer.preparation_.for_columns(features) if preparer else Preparation()
             return replace(first, steps=(*(_named(s, names) for s in first.steps), *steps.steps))
 
-        sentinels = None
-        if estimator.sentinels_ is not None:
-            watched, extent = estimator.sentinels_
-            sentinels = Sentinels.of(
-                Features.at(watched, names), whole(Preparation((extent,)), watched)
-            )
+        watched: dict[str, Any] = {
+            name: Sentinels.of(Features.at(own, names), whole(Preparation((check,)), own))
+            for name, (own, check) in estimator.watched_.items()
+        }
         return cls(
             classes=tuple(map(_plain, estimator.classes_)),
             n_features=int(estimator.n_features_in_),
@@ -151,7 +151,7 @@ class Model:
             descriptions=None if descriptions is None else Features.at(panel, descriptions).names,
             layer=known.layer,
             p_value=getattr(estimator, "p_value_", None),
-            sentinels=sentinels,
+            **watched,
         )
 
     def __repr__(self) -> str:
@@ -171,7 +171,12 @@ class Model:
     def features_read(self) -> list[Features]:
         """The panel, the reference features of each normalisation, and any sentinels."""
         references = (step.reference for step in self.preparation.of_kind(Normalization))
-        return [self.panel, *references, *([self.sentinels.features] if self.sentinels else [])]
+        return [self.panel, *references, *(own.features for own in self.watched)]
+
+    @property
+    def watched(self) -> list[Sentinels]:
+        """The features that are only checked, and that a file may lack."""
+        return [own for own in (self.sentinels, self.signatures) if own]
 
     def with_threshold(self, positive: Any, probability: float) -> Self:
         """Return a two-class model that calls `positive` at this probability or above."""
@@ -242,7 +247,8 @@ class Model:
             for rows in cohorts or [np.arange(len(study))]:
                 inputs.align(rows, move := self._move(inputs, rows, expected_shares))
                 confidence[rows] = move.confidence
-        screening = screened(inputs, self._ranges, self.preparation, self.sentinels is not None)
+        in_full = self.sentinels is not None
+        screening = screened(inputs, self._ranges, self.preparation, in_full, self._calls)
         values = self.preparation.split_at(TrainingRange)[1].apply(inputs.panel)
         self._warn_of_lost_zeros(inputs.raw, values)
         scores = np.empty((len(study), len(self.classes)))
@@ -344,7 +350,13 @@ class Model:
         return [step for steps in owners for step in steps.of_kind(TrainingRange)]
 
     def _inputs(self, study: Study, new_batch: str | None) -> Inputs:
-        return Inputs.of(study, self.panel, self.preparation, self.sentinels, new_batch)
+        return Inputs.of(
+            study, self.panel, self.preparation, self.sentinels, self.signatures, new_batch
+        )
+
+    def _calls(self, panel: NDArray) -> NDArray:
+        values = self.preparation.split_at(TrainingRange)[1].apply(panel)
+        return (self.rule.scores(values) + self._threshold_shift()).argmax(axis=1)
 
     def _places(self, labels: Any) -> list[int]:
         return locate(labels, self.classes, "class")
@@ -380,7 +392,9 @@ class Model:
         elif sentinels:
             theirs = alignment and alignment.for_columns(np.arange(k, len(alignment.slope)))
             sentinels = replace(sentinels, preparation=sentinels.preparation.moved(theirs))
-        return replace(self, preparation=self.preparation.moved(own), sentinels=sentinels)
+        return replace(
+            self, preparation=self.preparation.moved(own), sentinels=sentinels, signatures=None
+        )
 
     def _assess_aloud(self, X: Any, context: dict[str, Any]) -> Assessment:
         result = self.assess(X, **context)

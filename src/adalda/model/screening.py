@@ -1,5 +1,6 @@
 """Finding the samples and the single values to which a model does not apply."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -20,17 +21,21 @@ class Screening(NamedTuple):
 
 
 def screened(
-    inputs: Inputs, ranges: list[TrainingRange], steps: Preparation, in_full: bool
+    inputs: Inputs,
+    ranges: list[TrainingRange],
+    steps: Preparation,
+    in_full: bool,
+    calls: Callable[[NDArray], NDArray],
 ) -> Screening:
     """Flag samples, and turn into gaps those values of the panel that must not count.
 
     A flag depends on its own row alone. Without `in_full`, only samples that are far outside the
-    training range are flagged.
+    training range are flagged. `calls` gives the class of each row of the panel's values.
     """
     values = inputs.panel
     implausible = (inputs.raw < 0) & np.isnan(values)  # It has no logarithm.
     far_outside = 2 * implausible.sum(axis=1) >= np.maximum((~np.isnan(inputs.raw)).sum(axis=1), 1)
-    implausible[far_outside], unlike = False, np.zeros(len(values), bool)
+    implausible[far_outside], unlike = False, inputs.is_mismatched
     if not ranges:
         return Screening(far_outside, unlike, implausible)
 
@@ -46,4 +51,8 @@ def screened(
             is_shifted, is_distant = training.beyond_limits(own)
             far_outside, unlike = far_outside | is_shifted, unlike | is_distant
             together |= training.is_shifted_together(own)
+    if inputs.sentinels is not None:  # A smaller shift is flagged where it decides the call.
+        shifts = ranges[1].doubtful_shifts(inputs.sentinels)
+        if len(rows := np.flatnonzero(shifts * ~far_outside)):
+            far_outside[rows] = calls(values[rows]) != calls(values[rows] - shifts[rows, None])
     return Screening(far_outside, unlike & ~far_outside, implausible, together)

@@ -15,7 +15,7 @@ class Sentinels:
     ----------
     features : Features
     preparation : Preparation
-        It ends with their `TrainingRange`, and refers to the panel's normalisation.
+        It ends with a `TrainingRange` or `Signatures`, and refers to the panel's normalisation.
     """
 
     features: Features

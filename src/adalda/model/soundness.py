@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from adalda.prepare import Normalization, Preparation, SameNormalization, TrainingRange
+from adalda.prepare import Normalization, Preparation, SameNormalization, Signatures, TrainingRange
 
 
 def first_unsound_part(model: Any) -> str | None:
@@ -26,12 +26,11 @@ def first_unsound_part(model: Any) -> str | None:
     )
     sound["descriptions"] = model.descriptions is None or len(model.descriptions) == k
     sound |= _steps(model.preparation, k, c)
-    if (sentinels := model.sentinels) and sentinels.features:
-        steps = sentinels.steps(model.preparation)
-        is_whole = len(steps.of_kind(TrainingRange)) == 1 and not sentinels.preparation.of_kind(
-            Normalization
-        )
-        sound["sentinels"] = is_whole and all(_steps(steps, len(sentinels.features), c).values())
+    for name, kind in ("sentinels", TrainingRange), ("signatures", Signatures):
+        if (own := getattr(model, name)) and own.features:
+            steps = own.steps(model.preparation)
+            is_whole = len(steps.of_kind(kind)) == 1 and not own.preparation.of_kind(Normalization)
+            sound[name] = is_whole and all(_steps(steps, len(own.features), c).values())
     if threshold := model.threshold:
         known = c == 2 and threshold.positive in model.classes
         sound["threshold"] = known and 0 < threshold.probability < 1

@@ -5,6 +5,7 @@ from adalda.prepare.censoring import Censoring, CodeAsGaps, Imputation, ZerosAsG
 from adalda.prepare.normalization import Normalization, SameNormalization
 from adalda.prepare.preparation import Preparation
 from adalda.prepare.rarity import Omission
+from adalda.prepare.signatures import Signatures
 from adalda.prepare.step import Step
 from adalda.prepare.training_range import TrainingRange
 from adalda.prepare.transforms import (
@@ -33,6 +34,7 @@ __all__ = [
     "Omission",
     "Preparation",
     "SameNormalization",
+    "Signatures",
     "Step",
     "TrainingRange",
     "ZerosAsGaps",

@@ -18,23 +18,29 @@ _IMPLAUSIBLE_RANGES = 5.0
 # No feature adds more than this many standard deviations to a sample's oddness.
 _CLIP = 4.0
 # A limit lies this many robust standard deviations out, and this far past the training samples.
-_LIMIT_DEVIATIONS = 4.5
-_LIMIT_MARGIN = 1.2
+# At 4.5 and 1.2, a quarter of the public data sets had over 1% of their held-out samples flagged.
+_LIMIT_DEVIATIONS = 6.5
+_LIMIT_MARGIN = 1.3
+# Of the correlations toward zero. With less, small studies flagged more of their ordinary samples.
+_SHRINKAGE = 0.7
 _CHANCE_DEVIATIONS = 3.3  # One normal value in a thousand lies beyond.
 _FEWEST_FOR_LIMITS = 10
 _FEWEST_FEATURES_JUDGED = 4
 # A whole file is shifted when its median passes this share of one sample's limit.
-_FILE_SHIFT = 0.45
+_FILE_SHIFT = 0.35
 _FEWEST_IN_A_FILE = 8
+# Past this share of the limit, a shift must not decide a call. Few ordinary samples show both.
+_DOUBTFUL_SHIFT = 0.7
 
 
 @dataclass(frozen=True)
 class Limits:
-    """The most that an ordinary sample shows. See `TrainingRange.oddness` for the first two."""
+    """The most that an ordinary sample shows, and any weights of the features in its shift."""
 
     shift: float
     distance: float
     blank_share: float
+    weights: NDArray | None
 
 
 class Oddness(NamedTuple):
@@ -78,6 +84,7 @@ class TrainingRange(Step):
 
     def is_sound(self, n_columns: int) -> bool:
         ends = np.array([x.shape == (n_columns,) for x in (self.lowest, self.highest, self.spread)])
+        weights = self.limits.weights if self.limits else None
         return bool(
             ends.all()
             and self.means.shape == (len(self.shares), n_columns)
@@ -85,15 +92,21 @@ class TrainingRange(Step):
             and np.isfinite(self.means).all()
             and (self.spread > 0).all()
             and (self.shares > 0).all()
+            and (weights is None or (weights.shape == (n_columns,) and np.isfinite(weights).all()))
             and 0 < self.n_samples < 2**53
         )
 
-    def limited_by(self, training: NDArray) -> Self:
-        """Return the step with limits that hardly any sample like these rows would pass."""
-        shift, distance, n_seen = self.oddness(training)
-        measures = np.array([np.abs(shift), distance])[:, n_seen > 0]
-        if measures.shape[1] < _FEWEST_FOR_LIMITS:
+    def limited_by(self, training: NDArray, is_weighted: bool = False) -> Self:
+        """Return the step with limits that hardly any sample like these rows would pass.
+
+        If `is_weighted`, the shift is that of `_least_squares`, and otherwise a plain mean.
+        """
+        n_seen = (~np.isnan(training)).sum(axis=1)
+        z = from_nearest(training, self.means, self.spread, _CLIP)[1][n_seen > 0]
+        if len(n_seen := n_seen[n_seen > 0]) < _FEWEST_FOR_LIMITS:
             return self
+        weights, sums = _least_squares(z, self.spread) if is_weighted else (None, z.sum(axis=1))
+        measures = np.array([np.abs(sums) / n_seen, np.sqrt(np.einsum("ij,ij->i", z, z) / n_seen)])
         # The means and spreads were fitted to these very rows, so new ones lie farther out.
         # In a tiny study the features were also chosen for spreads that are small by chance.
         n = self.n_samples
@@ -102,34 +115,33 @@ class TrainingRange(Step):
         spread = 1.4826 * _row_medians(np.abs(measures - middle[:, None]))
         # However steady a few samples look, a mean of independent features varies this much.
         least = _CHANCE_DEVIATIONS / np.sqrt(training.shape[1]), 0
-        bounds = middle + _LIMIT_DEVIATIONS * spread, _LIMIT_MARGIN * top, least
-        ends = optimism * np.max(bounds, axis=0)
+        bounds = np.maximum(middle + _LIMIT_DEVIATIONS * spread, _LIMIT_MARGIN * top)
+        shift, distance = (optimism * np.maximum(bounds, least)).tolist()
         blanks = has_reason(training, Gap.UNEXPLAINED).sum(axis=1).max() / training.shape[1]
-        return replace(self, limits=Limits(*np.array([*ends, blanks]).tolist()))
+        return replace(self, limits=Limits(shift, distance, float(blanks), weights))
 
     def oddness(self, values: NDArray) -> Oddness:
-        z, is_gap = values / self.spread, np.isnan(values)
-        sums, squares = np.empty((2, len(self.means), len(values)))
-        for k, means in enumerate(self.means / self.spread):
-            deviations = (z - means).clip(-_CLIP, _CLIP)
-            deviations[is_gap] = 0
-            sums[k] = deviations.sum(axis=1)
-            squares[k] = np.einsum("ij,ij->i", deviations, deviations)
-        nearest = squares.argmin(axis=0), np.arange(len(z))
-        n_seen = z.shape[1] - is_gap.sum(axis=1)
+        _, z = from_nearest(values, self.means, self.spread, _CLIP)
+        n_seen, weights = (~np.isnan(values)).sum(axis=1), self.limits and self.limits.weights
         count = np.maximum(n_seen, 1)
-        return Oddness(sums[nearest] / count, np.sqrt(squares[nearest] / count), n_seen)
+        shift = (z.sum(axis=1) if weights is None else z @ weights) / count
+        return Oddness(shift, np.sqrt(np.einsum("ij,ij->i", z, z) / count), n_seen)
 
     def beyond_limits(self, values: NDArray) -> tuple[NDArray, NDArray]:
         """Flag the rows that are shifted as a whole, and those that are far from every class."""
         shift, distance, n_seen = self.oddness(values)
         if self.limits is None:
             return n_seen < 0, n_seen < 0
-        # A mean over fewer features varies more.
-        usual = values.shape[1] * (1 - self.limits.blank_share / 2)
-        leeway = np.sqrt(np.maximum(usual / np.maximum(n_seen, 1), 1))
-        leeway[n_seen < _FEWEST_FEATURES_JUDGED] = np.inf
+        leeway = self._leeway(n_seen, self.limits)
         return np.abs(shift) > leeway * self.limits.shift, distance > leeway * self.limits.distance
+
+    def doubtful_shifts(self, values: NDArray) -> NDArray:
+        """Return the constant that seems added to each row's values, or 0 if it may be chance."""
+        if self.limits is None:
+            return np.zeros(len(values))
+        shift, _, n_seen = self.oddness(values)
+        least = _DOUBTFUL_SHIFT * self._leeway(n_seen, self.limits) * self.limits.shift
+        return np.where(np.abs(shift) > least, shift / (1 / self.spread).mean(), 0)
 
     def is_shifted_together(self, values: NDArray) -> bool:
         """Tell whether most rows share a shift, which may be too small to show in one of them."""
@@ -159,6 +171,12 @@ class TrainingRange(Step):
         unlikely = self._beyond_chance(outside, seen)
         return (unlikely & (outside > seen / 2)) | (distant >= seen / 2)
 
+    def _leeway(self, n_seen: NDArray, limits: Limits) -> NDArray:
+        """A mean over fewer features varies more."""
+        usual = len(self.spread) * (1 - limits.blank_share / 2)
+        leeway = np.sqrt(np.maximum(usual / np.maximum(n_seen, 1), 1))
+        return np.where(n_seen < _FEWEST_FEATURES_JUDGED, np.inf, leeway)
+
     def _excess(self, values: NDArray) -> NDArray:
         return np.maximum(self.lowest - values, values - self.highest)
 
@@ -169,6 +187,37 @@ class TrainingRange(Step):
         s = np.clip(outside / np.maximum(seen, 1), 1e-12, 1 - 1e-12)
         divergence = s * np.log(s / usual) + (1 - s) * np.log((1 - s) / (1 - usual))
         return (s > max(0.5, usual)) & (seen * divergence > -np.log(_FAR_CHANCE))
+
+
+def from_nearest(
+    values: NDArray, means: NDArray, spread: NDArray, clip: float
+) -> tuple[NDArray, NDArray]:
+    """Return each row's nearest class, and its clipped standard deviations from it: 0 at a gap."""
+    centers, is_gap = (means - means[0]) / spread, np.isnan(values)
+    # One wild value must not choose the class.
+    ends = centers.min(axis=0) - clip, centers.max(axis=0) + clip
+    scaled = ((values - means[0]) / spread).clip(*ends)
+    scaled[is_gap] = 0
+    # The squared distance over the features seen, less the part that all classes share.
+    nearest = (~is_gap @ (centers**2).T - 2 * scaled @ centers.T).argmin(axis=1)
+    z = (scaled - centers[nearest]).clip(-clip, clip)
+    z[is_gap] = 0
+    return nearest, z
+
+
+def _least_squares(z: NDArray, spread: NDArray) -> tuple[NDArray, NDArray]:
+    """Return the weights that best find a constant added to all values, and each row's sum.
+
+    They are those of generalised least squares, C^-1 u with u = 1 / spread, for a shrunken
+    correlation C. So what features share by nature cancels, and a shift does not. A row's own
+    sum is the one with that row left out of C, by Sherman and Morrison's formula.
+    """
+    u, part = 1 / spread, (1 - _SHRINKAGE) / len(z)
+    precision = np.linalg.inv(part * (z.T @ z) + _SHRINKAGE * np.eye(len(u)))
+    weights = precision @ u
+    weights *= u.sum() / (weights @ u)  # As large as a plain sum of the same shift.
+    leverage = part * np.einsum("ij,ij->i", z @ precision, z)
+    return weights, z @ weights / (1 - leverage)
 
 
 def _row_medians(values: NDArray) -> NDArray:
