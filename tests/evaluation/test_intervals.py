@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from adalda import AdaLDA, evaluate
 from adalda.evaluation import intervals
 
 
@@ -50,3 +53,28 @@ def test_a_cross_validated_error_may_be_lower_once_all_samples_are_learned_from(
     assert tested == intervals.proportion(0.1, 60)
     assert validated.high == tested.high
     assert stats.norm.isf(validated.low) == pytest.approx(1.25**0.5 * stats.norm.isf(tested.low))
+
+
+@pytest.mark.parametrize("correlation", [-0.6, 0.0, 0.6])
+def test_the_design_effect_of_pairs_is_one_plus_their_correlation(correlation):
+    random, cells = np.random.default_rng(0), np.arange(8000)
+    first = random.random(4000) < 0.5
+    outcomes = np.c_[first, first ^ (random.random(4000) > (1 + correlation) / 2)].ravel() * 1.0
+    found = intervals.pairing_effect(outcomes, cells % 2, cells, cells // 2)
+    assert found == pytest.approx(1 + correlation, abs=0.05)
+    assert intervals.pairing_effect(outcomes, cells // 2 % 2, cells // 2, cells // 2) == 1
+
+
+def test_pairs_that_seldom_err_on_both_sides_have_narrower_intervals():
+    random, (subjects, y) = np.random.default_rng(0), np.divmod(np.arange(120), 2)
+    X = random.normal(size=(60, 1))[subjects] + random.normal(0, 0.3, (120, 1)) + y[:, None]
+    paired = evaluate(AdaLDA(), X, y, subjects, repeats=1, n_jobs=1)
+    apart = replace(paired.held_out, units=np.arange(120)).performance()
+    for narrow, wide in (paired.error, apart.error), (paired.auc, apart.auc):
+        assert narrow.high - narrow.low < 0.9 * (wide.high - wide.low)
+
+
+def test_a_cross_validated_auc_gains_nothing_from_learning_where_there_is_no_signal():
+    sizes = np.full((2, 2), 30)
+    assert intervals.area(0.32, sizes, True).high < 0.5
+    assert intervals.area(0.7, sizes, True).high > intervals.area(0.7, sizes, False).high + 0.05

@@ -86,12 +86,16 @@ class HeldOut:
 
     @cached_property
     def cells(self) -> NDArray:
-        """A number for each subject's samples of one class. A pair's sides err separately."""
+        """A number for each subject's samples of one class. See `pairing` for a pair's sides."""
         return np.unique(self.units * len(self.classes) + self.truth, return_inverse=True)[1]
 
     @cached_property
     def agreement(self) -> float:
         return intervals.intraclass_correlation(self.wrong, self.cells)
+
+    @cached_property
+    def pairing(self) -> float:
+        return intervals.pairing_effect(self.wrong, self.truth, self.cells, self.units)
 
     @property
     def present(self) -> NDArray:
@@ -125,7 +129,7 @@ class HeldOut:
     def error_rate(self, wrong: NDArray, weights: NDArray | None = None) -> Estimate:
         """Return the mean of each sample's share of wrong calls."""
         value, size = np.average(wrong, weights=weights), self._size(slice(None), weights)
-        return intervals.error_rate(value, size, self.inflation > 1)
+        return intervals.error_rate(value, size / self.pairing, self.inflation > 1)
 
     def _size(self, rows: NDArray | slice, weights: NDArray | None = None) -> float:
         return intervals.effective_size(self.cells[rows], self.agreement, weights) / self.inflation
@@ -163,7 +167,7 @@ class HeldOut:
                 [intervals.effective_size(self.cells[s], self.agreement**0.5) for s in pair]
                 for pair in sides
             ]
-            auc = intervals.area(self.auc(), np.array(sizes), self.inflation > 1)
+            auc = intervals.area(self.auc(), np.array(sizes) / self.pairing, self.inflation > 1)
         return Performance(
             error=error,
             balanced_error=error if np.ptp(weights) == 0 else self.error_rate(self.wrong, weights),

@@ -11,12 +11,13 @@ _Z = float(ndtri(0.975))
 
 # A fit on all samples may set the classes this much farther apart than one on four fifths.
 _LEARNING = (5 / 4) ** 0.5
-# Where features are only just found, that gain varies much between studies. So the variance of a
-# cross-validated AUC is this many times the usual on the way up.
-_UPWARD_INFLATION = 3.0
+# Where features are only just found, that gain varies much between studies, and at chance there is
+# none. So on the way up, at these true AUCs, the variance is this many times the usual.
+_UPWARD_INFLATION = (0.5, 0.7), (1.2, 3.0)
 # Without signal, simulated studies had up to 1.4 times the usual variance, over three repeats.
 MOST_INFLATION = 1.5
-# Until the errors say otherwise, replicates agree this closely. That counts as this many errors.
+# Until the errors say otherwise, replicates agree this closely, and the sides of a pair are
+# independent. That counts as this many errors.
 _USUAL_AGREEMENT, _PRIOR_ERRORS = 0.6, 3
 
 
@@ -55,6 +56,20 @@ def intraclass_correlation(outcomes: NDArray, cells: NDArray) -> float:
     return float((errors * seen + _PRIOR_ERRORS * _USUAL_AGREEMENT) / (errors + _PRIOR_ERRORS))
 
 
+def pairing_effect(outcomes: NDArray, classes: NDArray, cells: NDArray, units: NDArray) -> float:
+    """Estimate the design effect of subjects that have several classes, or return 1 if none has.
+
+    It is the variance of a mean that is robust to dependence within units, over that within
+    cells. A subject that scores high on both sides seldom errs on both, which brings it below 1.
+    """
+    rates = np.bincount(classes, outcomes)[classes] / np.bincount(classes)[classes]
+    by_unit, by_cell = (np.sum(np.bincount(c, outcomes - rates) ** 2) for c in (units, cells))
+    if np.isclose(by_cell, 0) or len(np.unique(units)) == cells.max() + 1:
+        return 1.0
+    errors = (cells.max() + 1) * min(outcomes.mean(), 1 - outcomes.mean())
+    return float((errors * by_unit / by_cell + _PRIOR_ERRORS) / (errors + _PRIOR_ERRORS))
+
+
 def effective_size(units: NDArray, agreement: float = 1.0, weights: NDArray | None = None) -> float:
     """Return Kish's effective sample size, where outcomes within a unit have this correlation."""
     weights = np.ones(len(units)) if weights is None else weights
@@ -78,7 +93,7 @@ def error_rate(value: float, size: float, is_cross_validated: bool) -> Estimate:
     plain = proportion(value, size)
     if not is_cross_validated:
         return plain
-    return replace(plain, low=min(plain.low, float(ndtr(_LEARNING * ndtri(plain.low)))))
+    return replace(plain, low=min(plain.low, _after_learning(plain.low)))
 
 
 def mean(values: NDArray, units: NDArray, inflation: float) -> Estimate:
@@ -110,7 +125,7 @@ def area(value: float, sizes: NDArray, is_cross_validated: bool) -> Estimate:
 
     def excess(theta: float) -> float:
         shape = (1 - theta) / (2 - theta) + theta / (1 + theta)
-        factor = _UPWARD_INFLATION if theta > inside else inflation(theta)
+        factor = np.interp(theta, *_UPWARD_INFLATION) if theta > inside else inflation(theta)
         factor = factor if is_cross_validated else 1.0
         variances = theta * (1 - theta) * (1 + ((m + n) / 2 - 1) * shape) / (m * n)
         return (theta - value) ** 2 - _Z**2 * factor * variances.mean() / (len(sizes) - 1)
@@ -118,5 +133,10 @@ def area(value: float, sizes: NDArray, is_cross_validated: bool) -> Estimate:
     low = brentq(excess, 0, inside) if value > 0 else 0.0
     high = brentq(excess, inside, 1) if value < 1 else 1.0
     if is_cross_validated and high > 0.5:
-        high = float(ndtr(_LEARNING * ndtri(high)))
+        high = _after_learning(high)
     return Estimate(float(value), low, high)
+
+
+def _after_learning(value: float) -> float:
+    """Return a Gaussian error or AUC once the classes are `_LEARNING` times as far apart."""
+    return float(ndtr(_LEARNING * ndtri(value)))
