@@ -1,4 +1,5 @@
 import json
+from threading import Event
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,9 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 from adalda import AdaLDA, Preparer, evaluate
-from adalda.evaluation import Cohort, CrossValidation, SeparateTest
+from adalda.evaluation import Cohort, CrossValidation, SeparateTest, trials
+from adalda.evaluation.description import Description
+from adalda.resampling import runner
 from adalda.resampling.folds import stratified_folds
 
 LDA = LinearDiscriminantAnalysis
@@ -82,6 +85,28 @@ def test_the_seed_fixes_the_result_on_any_number_of_cores(draw):
         for given in ({"n_jobs": 1}, {"n_jobs": 2}, {"seed": 1})
     )
     assert one == two != other
+
+
+def test_what_a_backend_may_be_pickling_is_not_written_to(draw, monkeypatch):
+    def run_fits(function, tasks, *others):
+        workflow, study = tasks[0][:2]
+        before = set(vars(study))
+        may_start.set()
+        is_done.wait(30)
+        assert set(vars(study)) == before
+        assert not hasattr(workflow, "estimator_")
+        return runner.run_fits(function, tasks, *others)
+
+    def describe(*arguments, of=Description.of):
+        may_start.wait(30)
+        description = of(*arguments)
+        is_done.set()
+        return description
+
+    may_start, is_done = Event(), Event()
+    monkeypatch.setattr(trials, "run_fits", run_fits)
+    monkeypatch.setattr(Description, "of", describe)
+    evaluate(AdaLDA(), *draw(), repeats=1, n_jobs=2)
 
 
 def test_progress_counts_every_fit(draw, spy):

@@ -1,5 +1,7 @@
 """Learning from several cohorts, moving a model, and refusing samples that it does not fit."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -155,6 +157,8 @@ def test_evaluate_gives_both_results_and_sees_swapped_labels():
     assert len(result.not_called) == 80
     swapped = adalda.evaluate(study, test=Study.from_arrays(cohort(2)[0], 1 - y), repeats=1)
     assert "swapped" in swapped.verdict.headline
+    unlucky = replace(swapped, auc=replace(swapped.auc, value=0.36, low=0.25, high=0.48))
+    assert "swapped" not in unlucky.verdict.headline
 
 
 def test_ordinary_samples_are_called_and_shifted_ones_are_not(model):

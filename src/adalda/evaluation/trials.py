@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -105,7 +106,9 @@ class Tally:
 
     def run(self, tasks: Sequence[Task], design: Design | None = None) -> list[Trial]:
         design = design or self.design
-        arguments = [(design.workflow, design.study, task, design.new_batch) for task in tasks]
+        # Copies, since another thread may fill the originals' caches while a backend pickles them.
+        workflow, study = clone(design.workflow), copy(design.study)
+        arguments = [(workflow, study, task, design.new_batch) for task in tasks]
         self.count(0)
         n_jobs = jobs_for(design.study.X, self.n_jobs)
         return run_fits(run_task, arguments, n_jobs, lambda k, _: self.count(tasks[k].n_fits))

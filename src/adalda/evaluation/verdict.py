@@ -17,6 +17,8 @@ _USUAL_SHARE_NOT_CALLED = 0.05
 _PROMISING_AUC = 0.8
 # Above this p-value the whole study holds no hint of a signal, whatever one set of folds shows.
 _NO_HINT = 0.25
+# On noise, one interval in forty ends just below 0.5. Swapped labels put it well below.
+_BACKWARDS_AUC = 0.45
 # By the kind of association, and whether the preparation adjusts for it.
 _SIGNS = {
     ("total signal", False): "The total signal tracks the class. That may be dilution or loading "
@@ -78,7 +80,7 @@ def signs_of_confounding(associations: Iterable[Association]) -> list[str]:
 
 def _headline(result: Findings, beats_chance: bool) -> str:
     is_external = result.setting.is_separate_test or result.transfer
-    if is_external and result.auc.high < 0.5:
+    if is_external and result.auc.high < _BACKWARDS_AUC:
         return "The model ranks the held-out samples backwards. Their labels look swapped."
     if not beats_chance and np.isnan(result.auc.value):
         return f"The test set has one class, of which {result.error.value:.0%} were misclassified."

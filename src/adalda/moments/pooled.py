@@ -54,11 +54,12 @@ class Pooled:
         return self._X.transposed_product(U, self._means[0])
 
     def _centered(self, features: NDArray, left_out: float) -> Iterator[NDArray]:
+        means, weight = self._means.take(features, axis=1), self._weight[features]
         for rows, values in self._X.row_strips(features):
-            labels = self._labels[rows]
-            values -= self._means[:, features][labels]
-            values *= self._weight[features]
-            values[labels < 0] = left_out
+            values -= means.take(labels := self._labels[rows], axis=0)
+            values *= weight
+            if self._n < len(self._labels):
+                values[labels < 0] = left_out
             yield values
 
 
