@@ -173,3 +173,12 @@ def test_sparse_results_do_not_depend_on_the_number_of_threads(kind):
 
     for alone, together in zip(results(1), results(3), strict=True):
         np.testing.assert_array_equal(alone, together)
+
+
+def test_a_large_sparse_transform_is_kept_in_single_precision(monkeypatch):
+    X, y = counts(0)
+    double = FactorAdaLDA(compress=True).fit(X := sparse.csr_array(X), y)
+    monkeypatch.setattr("adalda.storage.sparse._MOST_IN_DOUBLE", X.nnz - 1)
+    assert store(X).transformed(lambda values, _: values).source.dtype == np.float32
+    single = FactorAdaLDA(compress=True).fit(X, y)
+    assert_allclose(single.predict_proba(X), double.predict_proba(X), atol=1e-5)

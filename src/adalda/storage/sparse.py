@@ -17,8 +17,10 @@ from adalda.threads import allowed_threads, in_threads
 _VALUES_AT_ONCE = 2**16
 # A thread's task has at least so many values, and so many for each sum that it keeps to itself.
 _VALUES_PER_TASK, _VALUES_PER_SUM = 2**21, 8
-# Each task that sorts some columns scans all indices, so there are only a few.
-_SORTING_TASKS = 4
+# Columns are sorted in this many strips, to save memory, of as many tasks. Each scans all indices.
+_SORTING_PARTS = 2
+# A transform of more values is kept in single precision. Its rounding is far below their noise.
+_MOST_IN_DOUBLE = 2**25
 
 
 class SparseTile(Tile):
@@ -76,7 +78,8 @@ class SparseTile(Tile):
 
     def transformed(self, function: Callable, positions: NDArray) -> "SparseTile":
         X = self.values
-        data = np.empty(X.nnz, np.float32 if X.dtype == np.float32 else np.float64)
+        is_single = X.dtype == np.float32 or X.nnz > _MOST_IN_DOUBLE
+        data = np.empty(X.nnz, np.float32 if is_single else np.float64)
 
         def transform(lines: tuple[int, int]) -> None:
             ends = X.indptr[lines[0] : lines[1] + 1]
@@ -88,20 +91,24 @@ class SparseTile(Tile):
         return SparseTile(type(X)((data, X.indices, X.indptr), shape=X.shape), self._n_threads)
 
     def sorted_strips(self) -> Iterator[tuple[NDArray, NDArray]]:
-        X, p = self.values, self.values.shape[1]
-        starts, dtype = self._column_starts(), np.result_type(X.dtype, np.float32)
-        values = np.empty(X.nnz, dtype) if self._by_rows else X.data.astype(dtype)
+        X, starts = self.values, self._column_starts()
+        n_parts = min(1 + X.nnz // _VALUES_PER_TASK, _SORTING_PARTS, X.shape[1])
+        strips = np.linspace(0, X.shape[1], n_parts + 1, dtype=int)
+        values = np.empty(np.diff(starts[strips]).max(), np.result_type(X.dtype, np.float32))
 
-        def sort(columns: tuple[int, int]) -> None:
-            ends = starts[columns[0] : columns[1] + 1]
+        def sort(offset: int, columns: tuple[int, int]) -> None:
+            ends = starts[columns[0] : columns[1] + 1] - offset
             if self._by_rows:
                 _deal(X.indices, X.data, columns[0], ends[:-1].copy(), values)
+            else:
+                values[ends[0] : ends[-1]] = X.data[offset + ends[0] : offset + ends[-1]]
             for start, stop in pairwise(ends):
                 values[start:stop].sort()
 
-        n_tasks = min(1 + X.nnz // _VALUES_PER_TASK, _SORTING_TASKS)
-        list(self._map(sort, list(pairwise(np.linspace(0, p, n_tasks + 1, dtype=int)))))
-        yield values, starts
+        for first, last in pairwise(strips):
+            tasks = list(pairwise(np.linspace(first, last, n_parts + 1, dtype=int)))
+            list(self._map(partial(sort, starts[first]), tasks))
+            yield values[: starts[last] - starts[first]], starts[first : last + 1] - starts[first]
 
     def centered_strips(
         self, labels: NDArray, centers: NDArray, masks: bool = False

@@ -81,7 +81,7 @@ class Tile(ABC):
     def sorted_strips(self) -> Iterator[tuple[NDArray, NDArray]]:
         """Yield a few columns at a time: their stored values, and where each column starts.
 
-        Each column is sorted, with the gaps last.
+        Each column is sorted, with the gaps last. The values may be overwritten at each step.
         """
 
     def select(self, wanted: NDArray) -> Any:
