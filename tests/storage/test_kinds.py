@@ -181,4 +181,4 @@ def test_a_large_sparse_transform_is_kept_in_single_precision(monkeypatch):
     monkeypatch.setattr("adalda.storage.sparse._MOST_IN_DOUBLE", X.nnz - 1)
     assert store(X).transformed(lambda values, _: values).source.dtype == np.float32
     single = FactorAdaLDA(compress=True).fit(X, y)
-    assert_allclose(single.predict_proba(X), double.predict_proba(X), atol=1e-5)
+    np.testing.assert_allclose(single.predict_proba(X), double.predict_proba(X), atol=1e-5)
