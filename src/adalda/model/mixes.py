@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 # The prior of the mix counts as this many samples of the training mix, and one of each class.
-# One class may also be alone.
+# One class may also be alone. Higher odds of that help such cohorts, and cost the mixed ones.
 _MIX_CONCENTRATION = 2.0
-_CHANCE_OF_ONE_CLASS = 0.2
+_ODDS_OF_ONE_CLASS = 0.5
 _MIXES = 200
 # The variances of the own shifts. The first leaves agreeing features alone.
 _SHIFT_VARIANCES = np.r_[0, np.geomspace(0.003, 300, 16)]
@@ -36,7 +36,7 @@ def likely_mixes(shares: NDArray) -> tuple[NDArray, NDArray]:
     K, alpha = len(shares), _MIX_CONCENTRATION * shares + 1
     # Drawn in the order of the shares, so that the classes' names do not matter.
     mixes = np.random.default_rng(0).dirichlet(np.sort(alpha), _MIXES)
-    priors = np.r_[np.full(_MIXES, 1 / _MIXES), np.full(K, _CHANCE_OF_ONE_CLASS / K)]
+    priors = np.r_[np.full(_MIXES, 1 / _MIXES), np.full(K, _ODDS_OF_ONE_CLASS / K)]
     return np.r_[mixes[:, np.argsort(np.argsort(alpha))], np.eye(K)], np.log(priors)
 
 
