@@ -119,20 +119,19 @@ class View:
         shares = a @ parts
         # Each cluster's part in the correlation, less its share of the whole.
         deviations = self.residuals(parts) - np.outer(a, shares)
-        dof = max(1 / max(shares @ shares, 1e-6) - 1, 1e-3)
-        ordinary = np.maximum(1 - r2, 1e-3) / (self.dof - 1)
+        dof = max(1 / max(shares @ shares, 1e-6) - 1, 1e-3)  # Kish's number of clusters, less one.
+        ordinary = np.maximum(1 - r2, _LEAST_RESIDUAL_VARIANCE) / (self.dof - 1)
         ratios = self._squares_along(deviations) / self.norms**2 * (1 + 1 / dof) / ordinary
-        ratios, dofs = moderated(np.maximum(ratios, 1e-3), dof * self.Z.usable)
+        ratios, dofs = moderated(np.maximum(ratios, _LEAST_RESIDUAL_VARIANCE), dof * self.Z.usable)
         t2, dofs = np.maximum(r2, 1e-12) / ordinary, np.maximum(dofs, dof)
+        # The ratio of the two squared z-scores, each by Wallace's formula.
         plain = (self.dof - 1) * np.log1p(t2 / (self.dof - 1))
         return plain / (dofs * np.log1p(t2 / ratios / dofs))
 
     def _squares_along(self, A: NDArray) -> NDArray:
         """Return the sum of squares of each column of A'Z."""
-        squares, step = (
-            np.zeros(len(self.Z.squares)),
-            max(_LOADINGS_AT_ONCE // len(self.Z.squares), 8),
-        )
+        squares = np.zeros(p := len(self.Z.squares))
+        step = max(_LOADINGS_AT_ONCE // p, 8)
         for start in range(0, A.shape[1], step):
             loadings = self.Z.directions(A[:, start : start + step])
             squares += np.einsum("kj,kj->j", loadings, loadings)
