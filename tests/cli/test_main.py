@@ -113,3 +113,16 @@ def test_the_demo_nears_the_bayes_error():
     assert found >= true - 2
     assert bayes == 4.0  # Phi(-3.5 / 2)
     assert bayes <= error < 2.5 * bayes
+
+
+def test_an_option_given_again_adds_to_its_values_and_replaces_its_default():
+    parser = cli.build_parser()
+    args = parser.parse_args(["simulate", "-n", "20", "-n", "40", "60", "--methods", "lpd"])
+    assert (args.n, args.methods) == ([20, 40, 60], ["lpd"])
+    assert parser.parse_args(["simulate"]).n == [100, 200, 400]
+
+
+def test_groups_and_no_groups_exclude_each_other(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        cli.main(["fit", "study.csv", "--groups", "donor", "--no-groups"])
+    assert "not allowed with" in capsys.readouterr().err

@@ -48,8 +48,10 @@ STUDY = Section(
     "study",
     Option("--classes CLASS...", "compare only these classes"),
     Option("--exact-labels", "keep labels apart that differ only in case"),
-    Option("--groups COLUMN", "the subject of each sample, where subjects repeat"),
-    Option("--no-groups", "treat all samples as independent"),
+    Either(
+        Option("--groups COLUMN", "the subject of each sample, where subjects repeat"),
+        Option("--no-groups", "treat all samples as independent"),
+    ),
     Option(
         "--group-pattern REGEX",
         "the part of --groups, or of the sample ID, that names the subject: '^[^_]+'",

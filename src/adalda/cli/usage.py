@@ -1,7 +1,16 @@
 """The parts of the table of options, and how each is added to a parser."""
 
+from argparse import Action
 from collections.abc import Callable
 from typing import Any
+
+
+class _Extend(Action):
+    """Gather the values of an option that is given again. Unlike argparse's, drop the default."""
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, option_string: Any = None) -> None:
+        earlier = getattr(namespace, self.dest)
+        setattr(namespace, self.dest, [*(() if earlier is self.default else earlier), *values])
 
 
 class Option:
@@ -30,8 +39,8 @@ class Option:
             implied |= {"metavar": metavar or None, "type": kind}
         elif "action" not in settings:
             implied |= {"action": "store_const", "const": not flag.startswith("--no-")}
-        if value.endswith("..."):  # Values that extended a default would not replace it.
-            implied |= {"nargs": "+", "action": "store" if default else "extend"}
+        if value.endswith("..."):
+            implied |= {"nargs": "+", "action": _Extend}
         elif value.startswith("["):
             implied["nargs"] = "?"
         self.flags, self.names, self.settings = flags, [name], implied | settings
