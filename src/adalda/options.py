@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from inspect import signature
 from types import ModuleType
 from typing import Any
@@ -79,7 +80,9 @@ def pooled_for(study: Study, workflow: Workflow, pool: str | bool) -> Study:
     normalize, values = (getattr(workflow.preparer, name, None) for name in ("normalize", "values"))
     summed = {None} if values == "counts" else assays_of_counts(study)
     is_kept = normalize is None or (isinstance(normalize, str) and normalize == "none")
-    study = pooled(study, pool, () if is_kept else summed)
+    # The study's own batches only inform the fit, which can do without them.
+    needed = workflow.preparer.adjusted_for(replace(study, batch=None)) if workflow.preparer else ()
+    study = pooled(study, pool, () if is_kept else summed, needed)
     logging.getLogger("adalda").info(study.notes[-1])
     return study
 

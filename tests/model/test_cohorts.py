@@ -284,3 +284,90 @@ def test_a_panel_for_other_cohorts_is_longer():
     X[:, 10:40] += 0.2 * y[:, None]
     plain, batched = (Study.from_arrays(X, y, batches=b) for b in (None, np.arange(200) % 4))
     assert len(adalda.fit(batched).panel) > 1.2 * len(adalda.fit(plain).panel)
+
+
+@pytest.mark.parametrize("unit", [1, 100])
+@pytest.mark.parametrize("fault", ["code", "shifted row", "empty rows"])
+def test_a_few_failed_values_do_not_move_the_rest(model, fault, unit):
+    X, _ = cohort(1, 40, shift=0.5)
+    spoilt = X.copy()
+    if fault == "code":
+        spoilt[0, model.panel.positions[0]], spoilt[1, model.panel.positions[1]] = -999, 1e6
+    else:
+        spoilt[:2] += 10 if fault == "shifted row" else np.nan
+    clean, found = (
+        model.assess(unit * values, new_batch="center").probabilities[2:] for values in (X, spoilt)
+    )
+    assert np.abs(clean - found).mean() < 0.03
+
+
+def test_an_empty_cohort_leaves_the_model_where_it_is(model):
+    X, _ = cohort(1)
+    moved = model.moved(np.full_like(X, np.nan))
+    assert_allclose(moved.assess(X).probabilities, model.assess(X).probabilities)
+
+
+def test_one_share_below_one_is_not_taken_for_the_whole_cohort(model):
+    X, _ = cohort(1, mix=0.1)
+    with pytest.raises(ValueError, match="leaves out"):
+        model.moved(X, expected_shares={1: 0.1})
+    alone, both = (model.moved(X, expected_shares=own) for own in ({0: 1}, {0: 1, 1: 0}))
+    assert_allclose(alone.assess(X).probabilities, both.assess(X).probabilities)
+
+
+def sited(seed, sites):
+    X, y = zip(*(cohort(seed + ord(site), 40, shift=0.5) for site in sites), strict=True)
+    frame = pd.DataFrame(np.vstack(X)).add_prefix("g").assign(site=np.repeat(list(sites), 40))
+    return frame.assign(sex=np.resize(["F", "M"], len(frame))), np.hstack(y)
+
+
+@pytest.fixture(scope="module")
+def adjusted():
+    return adalda.fit(Study.of(*sited(0, "AB")), batch="site", covariates=["sex"])
+
+
+@pytest.mark.parametrize("sites", ["A", "AB", "C"])
+def test_a_saved_move_agrees_with_centring_in_known_batches_too(adjusted, sites, tmp_path):
+    frame, _ = sited(10, sites)
+    adjusted.moved(frame).save(tmp_path / "moved.json")
+    assert_allclose(
+        adalda.load(tmp_path / "moved.json").assess(frame).probabilities,
+        adjusted.assess(frame, new_batch="center").probabilities,
+        atol=1e-8,
+    )
+
+
+@pytest.mark.parametrize("sites", ["AC", "CD"])
+def test_a_move_to_several_batches_says_that_it_merges_them(adjusted, sites):
+    with pytest.warns(UserWarning, match="taken as one cohort"):
+        adjusted.moved(sited(10, sites)[0])
+
+
+def test_a_new_level_of_a_covariate_is_no_second_cohort(adjusted):
+    frame, y = sited(10, "C")
+    frame.loc[0, "sex"] = "unknown"
+    assert errors(adjusted, [(frame, y)], new_batch="center") < 0.2
+
+
+def test_pooling_names_a_covariate_that_differs_within_a_subject(adjusted):
+    frame, y = sited(0, "AB")
+    frame["donor"] = [f"d{i // 2}" for i in range(len(frame))]
+    with pytest.raises(ValueError, match="'sex' differs among the samples of 'd0'"):
+        adjusted.assess(frame, pool="donor")
+    with pytest.raises(ValueError, match="'sex' differs among the samples of 'd0'"):
+        adalda.fit(Study.of(frame.drop(columns="site"), y), pool="donor", covariates=["sex"])
+
+
+@pytest.mark.parametrize("gap", [np.nan, "NA", "[Not Available]", pd.NA])
+@pytest.mark.parametrize("spelling", [float, "{}.0".format])
+def test_a_move_reads_labels_as_a_fit_does(model, gap, spelling):
+    X, y = cohort(1, shift=0.5)
+    plain = [k if i % 4 else None for i, k in enumerate(y.tolist())]
+    typed = [gap if k is None else spelling(k) for k in plain]
+    assert_allclose(model.moved(X, typed).rule.intercepts, model.moved(X, plain).rule.intercepts)
+
+
+def test_a_test_set_may_write_its_classes_as_decimals():
+    (X, y), (new, truth) = cohort(0), cohort(1)
+    test = Study.from_arrays(new, truth.astype(float).astype(str))
+    assert adalda.evaluate(Study.from_arrays(X, y.astype(str)), test=test).error.value < 0.2

@@ -1,14 +1,23 @@
 """Checking class labels and groups, and turning them into numbers."""
 
+import re
+from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from adalda.names import counted, listing
+from adalda.names import counted, folded, listing
 
 MOST_CLASSES = 200
+_MISSING = re.compile(
+    r"na|n/a|n\.a\.|#n/a|<na>|nan|null|\?|\.|'--"
+    r"|\[(not .+|unknown|discrepancy|pending|completed)\]"  # TCGA's.
+    r"|missing(:.+)?|not[ _](applicable|available|collected|provided|reported)"  # INSDC's.
+    r"|restricted access"
+)
+_IDLE_ENDING = re.compile(r"(?<=\d)[.,]0+$|(?<=\w)\.$")
 
 
 def encode_labels(y: Any, n_samples: int) -> tuple[NDArray, NDArray]:
@@ -49,6 +58,24 @@ def empty_rows(column: Any) -> list[int]:
     """Return the rows that hold None, NaN, pandas' NA or blank text."""
     cells = np.asarray(column, dtype=object).ravel()
     return [row for row, cell in enumerate(cells) if _is_empty(cell)]
+
+
+def says_missing(label: Any) -> bool:
+    """Tell whether a label is a word for "not known", such as NA."""
+    return bool(_MISSING.fullmatch(folded(str(label))))
+
+
+def plain_spelling(label: Any) -> str:
+    """Return what is shared by labels that differ only in case, spacing or a last "." or ".0"."""
+    return _IDLE_ENDING.sub("", folded(str(label)))
+
+
+def spelt_like(labels: Any, classes: Sequence[Any]) -> list[Any]:
+    """Return the labels, with one of these classes for each that is it in another spelling."""
+    plain = [plain_spelling(name) for name in classes]
+    loose = {key: name for key, name in zip(plain, classes, strict=True) if plain.count(key) == 1}
+    exact = {str(name): name for name in classes}
+    return [exact.get(str(label), loose.get(plain_spelling(label), label)) for label in labels]
 
 
 def as_levels(column: Any, name: str) -> NDArray:

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from adalda.checks import check_seed
 from adalda.data import Study
+from adalda.data.labels import spelt_like
 from adalda.estimators import Workflow
-from adalda.names import folded
 from adalda.options import pooled_for, vetted
 from adalda.prepare.adjustment import AS_IS
 from adalda.resampling.schemes import LeaveOneBatchOut, Scheme, SeparateTest, Split
@@ -72,11 +72,10 @@ class Design:
 
 
 def _spelt_like(test: Study, training: Study) -> Study:
-    """Give a class that differs only in case or spacing from one in training that spelling."""
+    """Give a class that differs only in spelling from one in training that spelling."""
     known = training.classes
     if test.y is None:
         raise ValueError("The test set has no classes. Read it with `read_study`, or give y.")
-    if test.y.dtype.kind not in "UO" or len({folded(str(name)) for name in known}) < len(known):
+    if test.y.dtype.kind not in "UO":
         return test
-    spelling = {folded(str(name)): name for name in known}
-    return replace(test, y=np.array([spelling.get(folded(str(y)), y) for y in test.y.tolist()]))
+    return replace(test, y=np.array(spelt_like(test.y.tolist(), known)))

@@ -1,6 +1,5 @@
 """From a column of labels, as typed, to classes."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -10,19 +9,12 @@ from numpy.typing import NDArray
 
 from adalda.data import Study
 from adalda.data.gaps import CENSORED, has_reason
-from adalda.data.labels import MOST_CLASSES
+from adalda.data.labels import MOST_CLASSES, plain_spelling, says_missing
 from adalda.data.matrix import is_sparse, map_parts, stored_values, take
 from adalda.data.vocabulary import CONTROL_SAMPLES, QUALITY_CONTROLS, SAMPLE_TYPES
 from adalda.names import counted, folded, listing, locate
 
-_MISSING = re.compile(
-    r"na|n/a|n\.a\.|#n/a|<na>|nan|null|\?|\.|'--"
-    r"|\[(not .+|unknown|discrepancy|pending|completed)\]"  # TCGA's.
-    r"|missing(:.+)?|not[ _](applicable|available|collected|provided|reported)"  # INSDC's.
-    r"|restricted access"
-)
 _DOUBTFUL = {"none", "unknown", "undetermined", "nd", "-", "--"}
-_IDLE_ENDING = re.compile(r"(?<=\d)[.,]0+$|(?<=\w)\.$")
 # Where a typical sample has this many values that are not zero, one with none has failed.
 _FEWEST_NONZERO = 10
 # A value in the first columns of every sample spares a pass over the rest.
@@ -43,7 +35,7 @@ def assign_classes(
     else:
         aside["for quality control (`classes=`)"] = _is_quality_control(table, typed, labels)
         real = set(labels[~np.logical_or(*aside.values())])
-        missing = sorted(name for name in real if _MISSING.fullmatch(folded(name)))
+        missing = sorted(name for name in real if says_missing(name))
         if missing and len(real) - len(missing) >= 2:
             reason = f"labelled {listing(missing)}, read as missing (`classes=`)"
             aside[reason] = np.isin(labels, missing)
@@ -95,7 +87,7 @@ def _merge_spellings(labels: NDArray) -> tuple[NDArray, list[str]]:
     counts = Counter(labels)
     spellings = defaultdict(list)
     for name in sorted(counts, key=lambda name: (-counts[name], name)):
-        spellings[_IDLE_ENDING.sub("", folded(name))].append(name)
+        spellings[plain_spelling(name)].append(name)
     usual = {name: names[0] for names in spellings.values() for name in names}
     notes = [
         f"Read {listing(names[1:])} as {names[0]!r} (`exact_labels=`)."

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from adalda.data import Study
 from adalda.data.features import Features
-from adalda.data.labels import empty_rows
+from adalda.data.labels import empty_rows, says_missing, spelt_like
 from adalda.data.study import Covariates
 from adalda.model.assessment import Assessment
 from adalda.model.file import read_model_file, write_model_file
@@ -38,6 +38,8 @@ from adalda.prepare.pooling import pooled
 EVIDENCE_LEVEL = 0.05
 # Past this standard error of a class's share, the user should say what to expect.
 _DOUBTFUL_MIX = 0.12
+# Thirds that are written as 0.33 still make a whole.
+_ROUNDING_OF_SHARES = 0.015
 
 
 @dataclass(frozen=True)
@@ -234,7 +236,8 @@ class Model:
         -------
         Assessment
         """
-        study = self._checked(Study.of(X, covariates=covariates, feature_names=feature_names), pool)
+        study = Study.of(X, covariates=covariates, feature_names=feature_names)
+        study = self._checked(study, pool, needs_batch=new_batch is None)
         if expected_shares is not None and new_batch != CENTER:
             raise ValueError("`expected_shares=` needs `new_batch='center'`.")
         if new_batch not in (None, CENTER, AS_IS) and not self.preparation.covariates:
@@ -295,7 +298,7 @@ class Model:
         X, feature_names, covariates, expected_shares, pool
             As in `assess`.
         y : array of shape (n_samples,), optional
-            The classes, with None or "" where one is not known. They serve to recalibrate.
+            The classes, with None, "" or "NA" where one is not known. They serve to recalibrate.
             By default, those of a study.
 
         Returns
@@ -312,9 +315,9 @@ class Model:
         study = Study.of(X, covariates=covariates, feature_names=feature_names)
         if y is not None and np.shape(y) != (len(study),):
             raise ValueError(f"y must hold a class, or None, for each of {len(study)} samples.")
-        study = self._checked(
-            study if y is None else replace(study, y=np.array(y, object)), pool, True
-        )
+        if (y := study.y if y is None else y) is not None:
+            study = replace(study, y=self._as_classes(y))
+        study = self._checked(study, pool, by_class=True)
         known = (
             np.zeros(0, int)
             if study.y is None
@@ -328,10 +331,12 @@ class Model:
         if not self.panel:
             return self
 
-        plain = self._aligned_by(None)
+        keeps_batches = self._knows_batches_of(study)
+        plain = self._aligned_by(None, keeps_batches)
         inputs = plain._inputs(study, None)
         move = plain._move(inputs, slice(None), expected_shares)
-        model = replace(plain._aligned_by(move.alignment), rule=self.rule.scaled(move.confidence))
+        model = plain._aligned_by(move.alignment, keeps_batches)
+        model = replace(model, rule=self.rule.scaled(move.confidence))
         if not len(known):
             return model
         probabilities = model.assess(study.with_samples(known)).probabilities
@@ -361,12 +366,25 @@ class Model:
     def _places(self, labels: Any) -> list[int]:
         return locate(labels, self.classes, "class")
 
+    def _as_classes(self, y: Any) -> NDArray:
+        """Return the labels as the model spells its classes, and None where one is not known."""
+        labels = np.array(spelt_like(y, self.classes), object)
+        labels[empty_rows(y)] = None
+        labels[[label not in self.classes and says_missing(label) for label in labels]] = None
+        return labels
+
     def _move(self, inputs: Inputs, rows: Any, shares: Mapping[Any, float] | None) -> Move:
         mix = None
         if shares is not None:
             mix = np.bincount(self._places(shares), list(shares.values()), len(self.classes))
             if not (np.isfinite(mix).all() and mix.min() >= 0 and mix.sum() > 0):
                 raise ValueError("`expected_shares=` must be 0 or more, and not all 0.")
+            left_out = [k for j, k in enumerate(self.classes) if j not in self._places(shares)]
+            if left_out and abs(mix.sum() - 1) > _ROUNDING_OF_SHARES:
+                raise ValueError(
+                    f"`expected_shares=` leaves out {listing(left_out)}, and does not add up to 1. "
+                    "Give a share for each class."
+                )
             mix = mix / mix.sum()
         # Scores that were learned with the gaps filled are not centred on the values seen.
         is_filled = bool(self.preparation.of_kind(Imputation))
@@ -381,8 +399,23 @@ class Model:
             )
         return move
 
-    def _aligned_by(self, alignment: Any) -> Self:
-        """Return the model without its batches, and with this alignment of panel and sentinels."""
+    def _knows_batches_of(self, study: Study) -> bool:
+        """Tell whether training saw each sample's batch. If not, warn where they are several."""
+        for step in self.preparation.of_kind(Adjustment):
+            if not (batches := step.batches_in(study)):
+                continue
+            if batches <= step.shares[str(step.batch)].keys():
+                return True
+            if len(batches) > 1:
+                warnings.warn(
+                    f"The batches {listing(sorted(batches))} were taken as one cohort. If they "
+                    "differ, move the model to each new one apart.",
+                    stacklevel=3,
+                )
+        return False
+
+    def _aligned_by(self, alignment: Any, keeps_batches: bool) -> Self:
+        """Return the model with this alignment of panel and sentinels."""
         k, sentinels = len(self.panel), self.sentinels
         own = alignment and alignment.for_columns(np.arange(k))
         if sentinels and alignment and len(alignment.slope) == k:  # The cohort lacks them.
@@ -391,23 +424,31 @@ class Model:
             )
         elif sentinels:
             theirs = alignment and alignment.for_columns(np.arange(k, len(alignment.slope)))
-            sentinels = replace(sentinels, preparation=sentinels.preparation.moved(theirs))
-        return replace(
-            self, preparation=self.preparation.moved(own), sentinels=sentinels, signatures=None
-        )
+            steps = sentinels.preparation.moved(theirs, keeps_batches)
+            sentinels = replace(sentinels, preparation=steps)
+        steps = self.preparation.moved(own, keeps_batches)
+        return replace(self, preparation=steps, sentinels=sentinels, signatures=None)
 
     def _assess_aloud(self, X: Any, context: dict[str, Any]) -> Assessment:
         result = self.assess(X, **context)
         result.warn()
         return result
 
-    def _checked(self, study: Study, pool: str | bool, by_class: bool = False) -> Study:
+    def _checked(
+        self, study: Study, pool: str | bool, by_class: bool = False, needs_batch: bool = False
+    ) -> Study:
         study = study.with_covariates(
             [*self.preparation.covariates, *([pool] if isinstance(pool, str) else [])]
         )
         if pool:
             summed = {s.assay for s in self.preparation.of_kind(Normalization) if not s.logged}
-            study = pooled(study if by_class else study.table, pool, summed)
+            needed = [
+                name
+                for step in self.preparation.of_kind(Adjustment)
+                for name in step.covariates
+                if name != step.batch or (needs_batch and step.needs_batch)
+            ]
+            study = pooled(study if by_class else study.table, pool, summed, needed)
         by_name = study.feature_names is not None and self.panel.named
         if not by_name and study.X.shape[1] != self.n_features:
             raise ValueError(

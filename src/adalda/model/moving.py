@@ -16,6 +16,7 @@ from adalda.model.mixes import likely_mixes, shape_fit, shift_fit
 from adalda.model.shrinkage import shrunk_log_scales
 from adalda.prepare import Alignment, NormalScores, TrainingRange
 from adalda.prepare.adjustment import FEWEST_TO_MOVE
+from adalda.prepare.training_range import IMPLAUSIBLE_RANGES
 
 Shaping = Callable[[NDArray], NDArray]
 
@@ -81,7 +82,8 @@ def find_move(
 ) -> Move:
     """Align the prepared values (n, m) of the rule's panel, and then of any sentinels."""
     center, spread = training.shares @ training.means, training.spread
-    cohort, Delta = _Cohort.of((values - center) / spread), (training.means - center) / spread
+    z = _measurements((values - center) / spread, training.widths / spread)
+    cohort, Delta = _Cohort.of(z), (training.means - center) / spread
     if not (is_seen := cohort.counts >= min(FEWEST_TO_MOVE, len(values)) - 2).any():
         return Move(Alignment(np.ones(len(center)), np.zeros(len(center))), training.shares)
     shaped = _shaping(center, spread, Delta, rule, scores)
@@ -107,7 +109,7 @@ def find_move(
     residuals = d[own] - mixes @ gaps[:, own]
     fits, variances, has_common = shift_fit(residuals, gaps[:, own], R, noise[own], common[own])
     levels = np.c_[center / spread, (center / spread + cohort.means) / unit][is_seen]
-    if _was_centred(levels, np.c_[1 / spread, Delta.T][is_seen], len(values)):
+    if _was_centred(levels, np.c_[1 / spread, Delta.T][is_seen], len(cohort.z)):
         fits[variances < variances.max()] = -np.inf
     weights = softmax((fits + log_priors).reshape(1, -1)).reshape(fits.shape)
 
@@ -125,6 +127,25 @@ def find_move(
     alignment = Alignment(slope, center * (1 - slope) + spread * moved)
     mix_error = float(np.sqrt(by_mix @ (mixes - mix) ** 2).max())
     return Move(alignment, mix, mix_error, _confidence(rule, (mixes - mix) @ gaps, by_mix))
+
+
+def _measurements(z: NDArray, widths: NDArray) -> NDArray:
+    """Return z with gaps for codes such as -999, and without the rows that failed as a whole.
+
+    The cohort may be on any scale, so a value is judged from the cohort's own median and spread.
+    A row has failed if it is empty, or if most of it lies over one training range from there.
+    """
+    deviations = np.abs(z - _quantiles(z, 0.5))
+    # One normal value in five lies beyond 1.28 standard deviations.
+    [unit] = _quantiles(_quantiles(deviations, 0.8)[:, None], 0.5) / 1.28
+    ranges = deviations / (widths * np.fmax(unit, 1))
+    return np.where(ranges > IMPLAUSIBLE_RANGES, np.nan, z)[_quantiles(ranges.T, 0.5) <= 1]
+
+
+def _quantiles(z: NDArray, q: float) -> NDArray:
+    """Of the values seen in each column. NumPy's would loop, and warn of an empty one."""
+    places = (q * np.maximum((~np.isnan(z)).sum(axis=0) - 1, 0)).astype(int)
+    return np.sort(z, axis=0)[places, np.arange(z.shape[1])]
 
 
 def _confidence(rule: LinearRule, shifts: NDArray, chances: NDArray) -> float:

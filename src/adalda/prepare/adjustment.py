@@ -95,8 +95,19 @@ class Adjustment(Step):
         return replace(self, terms=terms, effects=self.effects[kept], batch=None, slopes=None)
 
     def new_cohorts(self, study: Study) -> list[NDArray]:
-        """Return the rows of each level that training never saw."""
-        return [rows for _, _, rows in self._known(study)._new_levels(study)]
+        """Return the rows of each batch that training never saw, or else of other such levels.
+
+        They are levels of one column, so that no row is in two cohorts.
+        """
+        unseen = self._known(study)._new_levels(study)
+        names = [name for name, _, _ in unseen]
+        column = self.batch if self.batch in names else next(iter(names), None)
+        return [rows for name, _, rows in unseen if name == column]
+
+    def batches_in(self, study: Study) -> set[str]:
+        """Return the batches that the samples say they are of, if this step has any."""
+        batch = self._known(study).batch
+        return set(map(str, study.levels(batch))) if batch else set()
 
     def bind(self, study: Study) -> Transform:
         step = self if self.needs_batch else self._known(study)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from adalda.catalog import Kind
 from adalda.data import Study
 from adalda.data.matrix import dense, is_sparse, sum_parts, take
+from adalda.names import folded
 from adalda.prepare.kinds import recognise
 from adalda.prepare.survey import Survey
 
@@ -23,10 +24,13 @@ def assays_of_counts(study: Study) -> set[str | None]:
     return {None} if found and len(names) == 1 else found
 
 
-def pooled(study: Study, column: str | bool, summed: Collection[str | None]) -> Study:
+def pooled(
+    study: Study, column: str | bool, summed: Collection[str | None], needed: Collection[str] = ()
+) -> Study:
     """Pool each subject's samples of one class: by the sum in these assays, and else the mean.
 
-    The subject is in this column or, given True, in the study's groups.
+    The subject is in this column or, given True, in the study's groups. A column that differs
+    within a subject is dropped, or is an error if it is `needed`.
     """
     if column is True and study.groups is None:
         raise ValueError("`pool=` needs the subject of each sample. Name its column.")
@@ -46,6 +50,13 @@ def pooled(study: Study, column: str | bool, summed: Collection[str | None]) -> 
     ]
     texts = {name: cells.astype(str) for name, cells in study.columns.items()}
     columns = {n: study.columns[n][first] for n, t in texts.items() if (t == t[first][unit]).all()}
+    for name, cells in texts.items():
+        if name not in columns and folded(name) in map(folded, needed):
+            subject = str(subjects[(cells != cells[first][unit]).argmax()])
+            raise ValueError(
+                f"{name!r} differs among the samples of {subject!r}, so it cannot be adjusted for "
+                "after `pool=`. Give each subject one value."
+            )
     return replace(
         study,
         X=X,

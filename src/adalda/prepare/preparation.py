@@ -67,10 +67,13 @@ class Preparation:
         at = kinds.index(True) if any(kinds) else len(kinds)
         return replace(self, steps=self.steps[:at]), replace(self, steps=self.steps[at:])
 
-    def moved(self, alignment: Step | None) -> Self:
-        """Return the steps for one new cohort: with this alignment, and none for batches."""
+    def moved(self, alignment: Step | None, keeps_batches: bool = False) -> Self:
+        """Return the steps for one new cohort: with this alignment, and by default no batches."""
         before, after = self.split_at(TrainingRange)
-        steps = (s.without_batch() if isinstance(s, Adjustment) else s for s in before.steps)
+        steps = (
+            step.without_batch() if isinstance(step, Adjustment) and not keeps_batches else step
+            for step in before.steps
+        )
         kept = (step for step in (*steps, alignment) if step and not step.is_idle)
         return replace(self, steps=(*kept, *after.steps))
 

@@ -14,7 +14,7 @@ from adalda.prepare.step import Step
 _FAR_CHANCE = 1e-6
 _FAR_RANGES = 2.0
 # A single value is implausible at this many ranges.
-_IMPLAUSIBLE_RANGES = 5.0
+IMPLAUSIBLE_RANGES = 5.0
 # No feature adds more than this many standard deviations to a sample's oddness.
 _CLIP = 4.0
 # A limit lies this many robust standard deviations out, and this far past the training samples.
@@ -151,10 +151,13 @@ class TrainingRange(Step):
             return False
         return bool(np.abs(np.median(shifts)) > _FILE_SHIFT * self.limits.shift)
 
+    @property
+    def widths(self) -> NDArray:
+        return np.maximum(self.highest - self.lowest, 2 * self.spread)
+
     def implausible(self, values: NDArray) -> NDArray:
         """Flag the cells that lie absurdly far out, in rows that are otherwise ordinary."""
-        width = np.maximum(self.highest - self.lowest, 2 * self.spread)
-        is_absurd = self._excess(values) > _IMPLAUSIBLE_RANGES * width
+        is_absurd = self._excess(values) > IMPLAUSIBLE_RANGES * self.widths
         return is_absurd & (2 * is_absurd.sum(axis=1) < (~np.isnan(values)).sum(axis=1))[:, None]
 
     def too_blank(self, values: NDArray) -> NDArray:
