@@ -11,13 +11,19 @@ from numpy.typing import NDArray
 
 from adalda.data import Study
 from adalda.data.features import Features
-from adalda.data.labels import empty_rows, says_missing, spelt_like
 from adalda.data.study import Covariates
 from adalda.model.assessment import Assessment
 from adalda.model.file import read_model_file, write_model_file
 from adalda.model.inputs import Inputs
 from adalda.model.linear import LinearRule, softmax
 from adalda.model.moving import Move, find_move
+from adalda.model.new_cohort import (
+    as_classes,
+    expected_mix,
+    has_known_batches,
+    labelled_rows,
+    warn_if_mix_is_doubtful,
+)
 from adalda.model.recalibration import recalibrated
 from adalda.model.screening import screened
 from adalda.model.sentinels import Sentinels
@@ -36,10 +42,6 @@ from adalda.prepare.adjustment import AS_IS, CENTER
 from adalda.prepare.pooling import pooled
 
 EVIDENCE_LEVEL = 0.05
-# Past this standard error of a class's share, the user should say what to expect.
-_DOUBTFUL_MIX = 0.12
-# Thirds that are written as 0.33 still make a whole.
-_ROUNDING_OF_SHARES = 0.015
 
 
 @dataclass(frozen=True)
@@ -184,7 +186,7 @@ class Model:
         """Return a two-class model that calls `positive` at this probability or above."""
         if len(self.classes) != 2 or not 0 < probability < 1:
             raise ValueError("A threshold needs two classes, and a probability between 0 and 1.")
-        [index] = self._places([positive])
+        [index] = locate([positive], self.classes, "class")
         return replace(self, threshold=Threshold(self.classes[index], float(probability)))
 
     def save(self, path: str | os.PathLike) -> None:
@@ -243,12 +245,13 @@ class Model:
         if new_batch not in (None, CENTER, AS_IS) and not self.preparation.covariates:
             raise ValueError(f"The model knows no batches, so `new_batch=` must be {CENTER!r}.")
         inputs = self._inputs(study, AS_IS if new_batch == CENTER else new_batch)
+        mix = expected_mix(expected_shares, self.classes)
         confidence = np.ones(len(study))
         if new_batch == CENTER and self.panel:
             adjustments = self.preparation.of_kind(Adjustment)
             cohorts = [rows for step in adjustments for rows in step.new_cohorts(study)]
             for rows in cohorts or [np.arange(len(study))]:
-                inputs.align(rows, move := self._move(inputs, rows, expected_shares))
+                inputs.align(rows, move := self._move(inputs, rows, mix))
                 confidence[rows] = move.confidence
         in_full = self.sentinels is not None
         screening = screened(inputs, self._ranges, self.preparation, in_full, self._calls)
@@ -316,25 +319,19 @@ class Model:
         if y is not None and np.shape(y) != (len(study),):
             raise ValueError(f"y must hold a class, or None, for each of {len(study)} samples.")
         if (y := study.y if y is None else y) is not None:
-            study = replace(study, y=self._as_classes(y))
+            study = replace(study, y=as_classes(y, self.classes))
         study = self._checked(study, pool, by_class=True)
-        known = (
-            np.zeros(0, int)
-            if study.y is None
-            else np.delete(np.arange(len(study)), empty_rows(study.y))
-        )
-        labels = np.array(self._places(study.y[known] if len(known) else ()), int)
-        if len(known) == len(study) and expected_shares is None:
-            expected_shares = dict(
-                zip(self.classes, np.bincount(labels, minlength=len(self.classes)), strict=True)
-            )
+        known, labels = labelled_rows(study, self.classes)
+        mix = expected_mix(expected_shares, self.classes)
+        if mix is None and len(known) == len(study):
+            mix = np.bincount(labels, minlength=len(self.classes)) / max(len(labels), 1)
         if not self.panel:
             return self
 
-        keeps_batches = self._knows_batches_of(study)
+        keeps_batches = has_known_batches(study, self.preparation)
         plain = self._aligned_by(None, keeps_batches)
         inputs = plain._inputs(study, None)
-        move = plain._move(inputs, slice(None), expected_shares)
+        move = plain._move(inputs, slice(None), mix)
         model = plain._aligned_by(move.alignment, keeps_batches)
         model = replace(model, rule=self.rule.scaled(move.confidence))
         if not len(known):
@@ -363,56 +360,13 @@ class Model:
         values = self.preparation.split_at(TrainingRange)[1].apply(panel)
         return (self.rule.scores(values) + self._threshold_shift()).argmax(axis=1)
 
-    def _places(self, labels: Any) -> list[int]:
-        return locate(labels, self.classes, "class")
-
-    def _as_classes(self, y: Any) -> NDArray:
-        """Return the labels as the model spells its classes, and None where one is not known."""
-        labels = np.array(spelt_like(y, self.classes), object)
-        labels[empty_rows(y)] = None
-        labels[[label not in self.classes and says_missing(label) for label in labels]] = None
-        return labels
-
-    def _move(self, inputs: Inputs, rows: Any, shares: Mapping[Any, float] | None) -> Move:
-        mix = None
-        if shares is not None:
-            mix = np.bincount(self._places(shares), list(shares.values()), len(self.classes))
-            if not (np.isfinite(mix).all() and mix.min() >= 0 and mix.sum() > 0):
-                raise ValueError("`expected_shares=` must be 0 or more, and not all 0.")
-            left_out = [k for j, k in enumerate(self.classes) if j not in self._places(shares)]
-            if left_out and abs(mix.sum() - 1) > _ROUNDING_OF_SHARES:
-                raise ValueError(
-                    f"`expected_shares=` leaves out {listing(left_out)}, and does not add up to 1. "
-                    "Give a share for each class."
-                )
-            mix = mix / mix.sum()
+    def _move(self, inputs: Inputs, rows: Any, mix: NDArray | None) -> Move:
         # Scores that were learned with the gaps filled are not centred on the values seen.
         is_filled = bool(self.preparation.of_kind(Imputation))
         scores = None if is_filled else next(iter(self.preparation.of_kind(NormalScores)), None)
         move = find_move(*inputs.for_moving(rows, self._ranges), self.rule, scores, mix)
-        if move.mix_error > _DOUBTFUL_MIX:
-            guess = ", ".join(f"{x:.0%} {k}" for k, x in zip(self.classes, move.mix, strict=True))
-            warnings.warn(
-                "In this cohort a shift cannot be told from another mix of classes. It was taken "
-                f"as {guess}. If you know better, give `expected_shares=`.",
-                stacklevel=4,
-            )
+        warn_if_mix_is_doubtful(move, self.classes)
         return move
-
-    def _knows_batches_of(self, study: Study) -> bool:
-        """Tell whether training saw each sample's batch. If not, warn where they are several."""
-        for step in self.preparation.of_kind(Adjustment):
-            if not (batches := step.batches_in(study)):
-                continue
-            if batches <= step.shares[str(step.batch)].keys():
-                return True
-            if len(batches) > 1:
-                warnings.warn(
-                    f"The batches {listing(sorted(batches))} were taken as one cohort. If they "
-                    "differ, move the model to each new one apart.",
-                    stacklevel=3,
-                )
-        return False
 
     def _aligned_by(self, alignment: Any, keeps_batches: bool) -> Self:
         """Return the model with this alignment of panel and sentinels."""
