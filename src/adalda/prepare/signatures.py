@@ -18,6 +18,8 @@ _LIMIT_DEVIATIONS = 3.5
 # The features were chosen on the training rows. In a class of n samples, each may look better by
 # this many standard deviations over n. With less, studies of 6 to 15 a class flagged too many.
 _SELECTION_BIAS = 10.0
+# A limit also lies just past the training rows of its class, but for one in this many.
+_MARGIN, _ROWS_PER_OUTLIER = 1.01, 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +71,10 @@ class Signatures(Step):
         mean = np.bincount(nearest, mismatch, len(n)) / n
         variance = np.bincount(nearest, (mismatch - mean[nearest]) ** 2, len(n)) / (n - 1)
         bias = _SELECTION_BIAS / n * np.abs(self.weights).sum(axis=1)
-        return replace(self, limits=mean + bias + _LIMIT_DEVIATIONS * np.sqrt(variance))
+        falling = (np.sort(mismatch[nearest == k])[::-1] for k in range(len(n)))
+        highest = [own[len(own) // _ROWS_PER_OUTLIER] if len(own) else 0.0 for own in falling]
+        usual = mean + bias + _LIMIT_DEVIATIONS * np.sqrt(variance)
+        return replace(self, limits=np.maximum(usual, _MARGIN * np.array(highest)))
 
     def mismatched(self, values: NDArray) -> NDArray:
         """Flag the rows that pass the limit of their nearest class. A gap adds nothing.
