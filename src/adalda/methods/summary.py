@@ -71,13 +71,12 @@ def _steady(moments: Moments, features: NDArray) -> NDArray:
     """
     if not len(features):
         return features
-    levels = moments.means.min(axis=0)[features]
-    order = levels.argsort()
-    # Means of whole numbers tie, which that fast sort settles by the machine. The steadier wins.
-    if not np.diff(levels[order]).all():
-        order = np.lexsort((-moments.scale[features], levels))
-    upper = features[order[-max(len(order) // 2, _SENTINELS) :]]
-    steady = upper[np.argsort(moments.scale[upper])][: max(len(upper) // 4, _SENTINELS)]
+    levels, count = moments.means.min(axis=0)[features], max(len(features) // 2, _SENTINELS)
+    edge = np.partition(levels, at := max(len(levels) - count, 0))[at]
+    upper, tied = features[levels > edge], features[levels == edge]
+    # Means of whole numbers tie. The steadier ones win.
+    upper = np.concatenate([upper, tied[_least(moments.scale[tied], count - len(upper))]])
+    steady = upper[_least(moments.scale[upper], max(len(upper) // 4, _SENTINELS))]
     return np.unique(steady[np.linspace(0, len(steady) - 1, _SENTINELS).astype(int)])
 
 
