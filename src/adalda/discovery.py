@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from adalda import learners
 from adalda.data import Study
 from adalda.data.census import Census
-from adalda.data.matrix import count_gaps
 from adalda.learners import FactorAdaLDA, Workflow
 from adalda.learners.factor import Shaped
 from adalda.methods.markers import MarkerTests
@@ -130,8 +129,6 @@ class Fit:
 
 
 def _shares_missing(study: Study) -> list[NDArray]:
-    if count_gaps(study.X, study.zero_is_missing) == 0:
-        return [np.zeros(study.X.shape[1]) for _ in study.classes]
     rows = (study.with_samples(np.flatnonzero(study.y == label)) for label in study.classes)
     censuses = (Census.of(own.X) for own in rows)
     return [1 - (c.n_nonzero if study.zero_is_missing else c.n_seen) / c.n for c in censuses]

@@ -209,7 +209,7 @@ def _of_the_panel(
     frequency, panel = np.empty(0), None
     if model and about.markers:
         frequency = selection_frequency(folds, model.n_features)
-        error = resampled.performance().error.value
+        error = float(resampled.wrong.mean())
         panel = Panel.of(model, about.shown, about.markers, about.neighbours, frequency, error)
     selected = np.argsort(-frequency, kind="stable")[: np.count_nonzero(frequency)]
     return {

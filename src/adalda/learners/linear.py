@@ -43,7 +43,7 @@ class LinearLearner:
     p_value_: float
     watched_: Watched
     _takes_gaps = False
-    _keeps_signatures = False  # They would add a tenth to the time of the fastest fits.
+    _keeps_signatures = False  # They would add about 5% to the time of the fastest fits.
 
     @property
     def selected_features_(self) -> NDArray:

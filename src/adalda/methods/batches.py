@@ -62,7 +62,8 @@ def guarded_shares(labels: NDArray, batches: NDArray) -> NDArray:
     Of all mixes within one standard deviation of the pooled one, the most even is the hardest to
     classify, so its rule guards against the others (Gamma-minimax).
     """
-    counts = np.eye(batches.max() + 1)[batches].T @ np.eye(labels.max() + 1)[labels]
+    counts = np.zeros((batches.max() + 1, labels.max() + 1))
+    np.add.at(counts, (batches, labels), 1)
     sizes, shares, n = counts.sum(axis=1), counts.sum(axis=0) / len(labels), len(labels)
     # The moment estimate of a random effect's variance, summed over the classes.
     between = sizes @ ((counts / sizes[:, None] - shares) ** 2).sum(axis=1)

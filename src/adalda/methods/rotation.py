@@ -18,7 +18,6 @@ _USUAL_COMPONENTS, _CHEAP_LOADINGS = 40, 400_000
 _SMALL_STUDY = 50
 # A smaller share of a sum of squares is rounding error.
 _ROUNDING = 1e-9
-_VALUES_AT_ONCE = 1 << 23
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,10 +104,7 @@ def squares(A: NDArray) -> NDArray:
 def _total_squares(training: Training, units: Units) -> NDArray:
     if not training.subjects.is_grouped:
         return training.Z.squares
-    basis = units.spread(np.eye(len(units.labels)))
-    step = _VALUES_AT_ONCE // len(training.assays) + 1
-    starts = range(0, basis.shape[1], step)
-    return np.sum([squares(training.Z.directions(basis[:, at : at + step])) for at in starts], 0)
+    return training.Z.squares_along(units.spread(np.eye(len(units.labels))))
 
 
 def _gap_factors(training: Training) -> NDArray:

@@ -90,7 +90,7 @@ def _signatures(moments: Moments, features: NDArray) -> tuple[NDArray, Signature
     ranked = [_least(-row, max(_MARKERS // len(means), 1)) for row in excess]
     markers = np.unique(np.concatenate(ranked)[:_MARKERS])
     low = _least(means.max(axis=0), _LOW_FEATURES)
-    low = low[(low[:, None] != markers).all(axis=1)]
+    low = low[~np.isin(low, markers)]
     raised = np.maximum(excess[:, markers], 0)
     raised /= np.maximum(np.linalg.norm(raised, axis=1, keepdims=True), np.finfo(float).tiny)
     even = np.full((len(means), len(low)), _LOW_WEIGHT / np.sqrt(max(len(low), 1)))

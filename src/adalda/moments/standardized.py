@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 from adalda.moments.margins import Margins
 from adalda.storage import Matrix
 
+_VALUES_AT_ONCE = 1 << 23
+
 
 class Standardized:
     """Z = (X - center) * weight, less each batch's mean. An ignored feature has weight zero.
@@ -59,6 +61,15 @@ class Standardized:
         V = self.X.transposed_product(self.centered(A), self.center)
         V *= self.weight
         return V
+
+    def squares_along(self, A: NDArray) -> NDArray:
+        """Return the sum of squares of each column of A'Z, without holding all of it."""
+        squares = np.zeros(p := len(self.weight))
+        step = max(_VALUES_AT_ONCE // p, 8)
+        for start in range(0, A.shape[1], step):
+            loadings = self.directions(A[:, start : start + step])
+            squares += np.einsum("kj,kj->j", loadings, loadings)
+        return squares
 
     def gram(self, emphasis: NDArray) -> NDArray:
         """Return Z diag(emphasis) Z'."""

@@ -10,7 +10,6 @@ from adalda.methods.factor.constants import BULK_EDGE, FACTOR_STEEPNESS, MOST_FA
 from adalda.methods.factor.training import Training
 from adalda.methods.moderation import moderated
 
-_LOADINGS_AT_ONCE = 1 << 23
 # A feature that the factors explain almost wholly has only rounding left.
 _LEAST_RESIDUAL_VARIANCE = 1e-3
 
@@ -75,7 +74,8 @@ class View:
     @cached_property
     def norms(self) -> NDArray:
         """The root of z'P z for each feature."""
-        squares = self.Z.squares - self._squares_along(self.basis[:, self.Z.batch_basis.shape[1] :])
+        factors = self.basis[:, self.Z.batch_basis.shape[1] :]
+        squares = self.Z.squares - self.Z.squares_along(factors)
         return np.sqrt(np.maximum(squares, _LEAST_RESIDUAL_VARIANCE * self.Z.n))
 
     @cached_property
@@ -121,18 +121,9 @@ class View:
         deviations = self.residuals(parts) - np.outer(a, shares)
         dof = max(1 / max(shares @ shares, 1e-6) - 1, 1e-3)  # Kish's number of clusters, less one.
         ordinary = np.maximum(1 - r2, _LEAST_RESIDUAL_VARIANCE) / (self.dof - 1)
-        ratios = self._squares_along(deviations) / self.norms**2 * (1 + 1 / dof) / ordinary
+        ratios = self.Z.squares_along(deviations) / self.norms**2 * (1 + 1 / dof) / ordinary
         ratios, dofs = moderated(np.maximum(ratios, _LEAST_RESIDUAL_VARIANCE), dof * self.Z.usable)
         t2, dofs = np.maximum(r2, 1e-12) / ordinary, np.maximum(dofs, dof)
         # The ratio of the two squared z-scores, each by Wallace's formula.
         plain = (self.dof - 1) * np.log1p(t2 / (self.dof - 1))
         return plain / (dofs * np.log1p(t2 / ratios / dofs))
-
-    def _squares_along(self, A: NDArray) -> NDArray:
-        """Return the sum of squares of each column of A'Z."""
-        squares = np.zeros(p := len(self.Z.squares))
-        step = max(_LOADINGS_AT_ONCE // p, 8)
-        for start in range(0, A.shape[1], step):
-            loadings = self.Z.directions(A[:, start : start + step])
-            squares += np.einsum("kj,kj->j", loadings, loadings)
-        return squares
